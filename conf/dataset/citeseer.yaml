@@ -1,0 +1,2 @@
+defaults: [cora, _self_]
+name: citeseer

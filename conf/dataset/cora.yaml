@@ -1,0 +1,3 @@
+name: cora
+url: https://github.com/kimiyoung/planetoid/raw/master/data
+timeout: 10  # seconds of silence before a download is tried again

@@ -1,0 +1,1 @@
+"""Graphs, their readers and their splits."""

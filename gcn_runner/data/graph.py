@@ -1,0 +1,107 @@
+"""The immutable record that every reader returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gcn_runner.files import fingerprint
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Three disjoint, sorted arrays of labelled nodes."""
+
+    train: np.ndarray
+    val: np.ndarray
+    test: np.ndarray
+
+    @cached_property
+    def hash(self) -> str:
+        return fingerprint(*(part.astype(np.int64) for part in (self.train, self.val, self.test)))
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """An undirected graph with features and labels, ready to train on.
+
+    Attributes:
+        name: What tables call it.
+        adjacency: `[nodes, nodes]`, symmetric, float32, with positive entries and sorted indices.
+        features: `[nodes, features]`, float32, already scaled. Sparse ones take the sparse path.
+        labels: `[nodes]`, int64: a position in `classes`, or `UNLABELLED`.
+        classes: The names of the classes.
+        splits: The data set's own splits, if it has any.
+        ids: The user's name for each node. Without them, nodes go by their number.
+        encoding: How raw features became `features`, in plain JSON values. A checkpoint keeps it, so
+            that another graph can get the same treatment. Its "kind" is "identity" for one-hot node ids.
+        notes: What the reader did that the user should know, a sentence each.
+    """
+
+    name: str
+    adjacency: sp.csr_array
+    features: sp.csr_array | np.ndarray
+    labels: np.ndarray
+    classes: tuple[str, ...]
+    splits: tuple[Split, ...] = ()
+    ids: Sequence[str] | None = None
+    encoding: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def facts(self) -> dict[str, int]:
+        """Counts for reports. An edge joins two different nodes, and an isolated node has no such edge."""
+        looped = self.adjacency.diagonal() != 0
+        neighbours = np.diff(self.adjacency.indptr) - looped
+        return {
+            "nodes": self.nodes,
+            "edges": int(neighbours.sum()) // 2,
+            "self_loops": int(looped.sum()),
+            "isolated": int((neighbours == 0).sum()),
+            "unlabelled": int((self.labels == UNLABELLED).sum()),
+            "features": int(self.features.shape[1]),
+            "classes": len(self.classes),
+        }
+
+    @cached_property
+    def input_hash(self) -> str:
+        """Identifies what a network sees: the edges and the features."""
+        return fingerprint(*_arrays(self.adjacency), *_arrays(self.features))
+
+    @cached_property
+    def hash(self) -> str:
+        """Identifies the edges, the features and the labels."""
+        return fingerprint(self.input_hash, self.labels, self.classes)
+
+
+def _arrays(matrix: sp.csr_array | np.ndarray) -> tuple[Any, ...]:
+    if isinstance(matrix, np.ndarray):
+        return (matrix,)
+    return list(matrix.shape), matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+
+
+def undirected(sources: np.ndarray, targets: np.ndarray, nodes: int) -> sp.csr_array:
+    """The 0/1 adjacency matrix that joins each pair, however often and whichever way it is listed."""
+    ends = (sources.astype(np.int32), targets.astype(np.int32))
+    listed = sp.csr_array((np.ones(len(sources), bool), ends), shape=(nodes, nodes))
+    return sp.csr_array(listed + listed.T, dtype=np.float32)
+
+
+def identity_features(nodes: int) -> sp.csr_array:
+    return sp.eye_array(nodes, format="csr", dtype=np.float32)
+
+
+def divide_rows(counts: sp.csr_array) -> sp.csr_array:
+    """Each row over its sum. A row of zeros stays as it is."""
+    sums = np.repeat(counts.sum(axis=1, dtype=np.float64), np.diff(counts.indptr))
+    shares = (counts.data / np.where(sums == 0, 1, sums)).astype(np.float32)
+    return sp.csr_array((shares, counts.indices, counts.indptr), shape=counts.shape)

@@ -1,0 +1,1 @@
+"""Typed, checked settings. Nothing here knows Hydra."""
