@@ -1,10 +1,18 @@
 """The settings of each source of graphs. Their defaults are in conf/dataset/."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, JsonValue
 
-from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Seed
+from gcn_runner.settings.base import AbsolutePath, Count, Group, NonNegative, Positive, Seed
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Scaling = Literal["auto", "rows", "standard", "none"]
 
 
 class Planetoid(Group):
@@ -34,10 +42,47 @@ class Uniform(Group):
     seed: Seed
 
 
+class Csv(Group):
+    """A node table and an edge table. A column set to "auto" is found by its usual names."""
+
+    name: Literal["csv"]
+    nodes: AbsolutePath | None
+    edges: AbsolutePath | None
+    id: str
+    label: str
+    split: str | None
+    source: str
+    target: str
+    weight: str | None
+    features: Names | None
+    categorical: Names
+    unlabelled: Names
+    scaling: Scaling
+    encoding: str
+    separator: Literal["auto", "comma", "semicolon", "tab", "space", "pipe"]
+    decimal: Literal["auto", "point", "comma"]
+    header: bool | None
+
+
+class Npz(Group):
+    name: Literal["npz"]
+    path: AbsolutePath | None
+    scaling: Scaling
+
+
+class Pyg(Group):
+    name: Literal["pyg"]
+    cls: str | None
+    args: dict[str, JsonValue]
+    scaling: Scaling
+
+
 class InMemory(Group):
     """A graph that came through the Python API."""
 
     name: Literal["python"]
 
 
-Dataset = Annotated[Planetoid | Karate | Sbm | Uniform | InMemory, Field(discriminator="name")]
+Dataset = Annotated[
+    Planetoid | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")
+]

@@ -1,0 +1,21 @@
+# Your own graph, as two tables. See docs/own-data.md.
+name: csv
+nodes: null     # required: a row for each node
+edges: null     # required: a row for each edge
+
+# Columns. auto finds one by its usual names, and null goes without it.
+id: auto
+label: auto
+split: auto
+source: auto
+target: auto
+weight: auto
+features: null  # all other columns; [a,b] picks, [-a,-b] drops, [] uses none
+categorical: [] # columns to read as categories, whatever they hold
+unlabelled: []  # labels that mean "not known", besides a blank
+scaling: auto   # rows, standard, none
+
+encoding: utf-8
+separator: auto # comma, semicolon, tab, space, pipe
+decimal: auto   # point, comma
+header: null    # true or false, where the edge table's first row leaves doubt

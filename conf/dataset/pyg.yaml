@@ -1,0 +1,5 @@
+# A data set of PyTorch Geometric. See docs/own-data.md.
+name: pyg
+cls: null     # required: a class in torch_geometric.datasets
+args: {}      # its arguments, as in +dataset.args.name=Photo
+scaling: auto # rows, standard, none

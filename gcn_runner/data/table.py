@@ -1,0 +1,260 @@
+"""A delimited text file as a DuckDB table of trimmed text, which can name the line of any of its rows.
+
+DuckDB finds the separator and reads the cells. It is not allowed to skip rows: left to itself, it takes
+all the rows above a longer one for a title, and drops them without a word.
+"""
+
+import csv
+import itertools
+import tempfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from gcn_runner.data.limits import SMALLER, require_within
+from gcn_runner.data.wording import counted, quoted, some
+from gcn_runner.errors import UserError
+from gcn_runner.machine import cores, require_memory
+from gcn_runner.settings.datasets import Csv
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
+TOP_ROWS = 50  # the header must be among these
+BYTES_PER_CELL = 40
+# No unquoted cell is a line break, so NULL marks only the cells that a short row lacks.
+OPTIONS = """header = false, skip = 0, comment = '', quote = '"', escape = '"', compression = 'none',
+    null_padding = true, nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false"""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Column i is `c{i}` in SQL. Rows count from the first one of data, and leave out blank rows.
+
+    Attributes:
+        role: "nodes" or "edges": the setting that names the file, and the table's name in SQL.
+        copy: The file as UTF-8.
+        top: The first rows. A cell that a row lacks is None.
+        start: How many rows lie above the data.
+        names: The name of each column, or "" if it has none.
+    """
+
+    db: duckdb.DuckDBPyConnection
+    role: str
+    path: Path
+    copy: Path
+    separator: str
+    top: list[tuple[str | None, ...]]
+    start: int = 0
+    names: tuple[str, ...] = ()
+
+    @property
+    def data(self) -> str:
+        """SQL for the rows of data, each with its number as `row`."""
+        return f"(SELECT rowid - {self.start} AS row, * FROM {self.role} WHERE rowid >= {self.start})"
+
+    def values(self, expression: str) -> np.ndarray:
+        """An SQL expression's value for each row of data."""
+        return self.db.execute(f"SELECT {expression} AS v FROM {self.role}").fetchnumpy()["v"][self.start :]
+
+    def first(self, condition: str) -> int | None:
+        """The first row of data that meets an SQL condition."""
+        return self.scalar(f"SELECT min(row) FROM {self.data} WHERE {condition}")
+
+    def scalar(self, query: str) -> Any:
+        return self.db.execute(query).fetchall()[0][0]
+
+    def cell(self, row: int, column: int) -> str:
+        return self.scalar(f"SELECT c{column} FROM {self.role} WHERE rowid = {row + self.start}") or ""
+
+    def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
+        """A column's different values, and each row's position among them."""
+        positions: dict[str, int] = {}
+        cells = self.values(f"nfc_normalize(coalesce(c{column}, ''))")
+        codes = np.fromiter(
+            (positions.setdefault(cell, len(positions)) for cell in cells), np.int64, len(cells)
+        )
+        return list(positions), codes
+
+    def line(self, row: int) -> int:
+        """The line on which a row starts. DuckDB keeps no line numbers, so this reads the file again."""
+        filled = (line for line, cells in _records(self.copy, self.separator) if "".join(cells).strip())
+        return next(itertools.islice(filled, row + self.start, None), row + self.start + 1)
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, line {self.line(row)}"
+
+    def title(self, column: int) -> str:
+        return self.names[column] or f"column{column + 1}"
+
+    def find(self, name: str) -> int | None:
+        """The column with this name: exactly, or else in any letter case."""
+        titles = [self.title(column) for column in range(len(self.names))]
+        if name in titles:
+            return titles.index(name)
+        return next((column for column, title in enumerate(titles) if folded(title) == folded(name)), None)
+
+    def lacks(self, what: str, cure: str) -> UserError:
+        titles = some(map(self.title, range(len(self.names))), 12)
+        return UserError(f"{self.path} has no {what}. Its columns are {titles}.\n{cure}")
+
+    def below(self, index: int, notes: list[str], header: bool = True) -> "Table":
+        """The table that starts at `top[index]`, with or without a header. Every row must fit that one."""
+        cells = [cell for cell in self.top[index] if cell is not None]
+        table = replace(self, start=index + header, names=tuple(cell if header else "" for cell in cells))
+        if index:
+            first = next(cell for cell in self.top[0] if cell)
+            notes.append(f"Skipped {counted(index, 'title row')} in {self.path.name}, from {quoted(first)}.")
+        needed = max(column for column, cell in enumerate(cells) if cell) + 1
+        extra = [f"c{column} <> ''" for column in range(len(cells), len(self.top[0]))]
+        if (row := table.first(" OR ".join([f"c{needed - 1} IS NULL", *extra]))) is not None:
+            found = self.db.execute(f"FROM {self.role} WHERE rowid = {row + table.start}").fetchall()[0]
+            raise _ragged(
+                table.place(row), [cell for cell in found if cell is not None], needed, self.separator
+            )
+        seen: set[str] = set()
+        for name in filter(None, table.names):
+            if name in seen:
+                raise UserError(f"{table.place(-1)}: two columns are named {quoted(name)}.\nRename one.")
+            seen.add(name)
+        return table
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
+@contextmanager
+def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
+    """A private database that fetches no extensions, and a folder for its scratch files."""
+    with tempfile.TemporaryDirectory(prefix="gcn-run-") as folder:
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": folder,
+            "threads": cores(),
+        }
+        with duckdb.connect(config=config) as db:
+            db.execute("SET enable_progress_bar = false")
+            try:
+                yield db, Path(folder)
+            except duckdb.OutOfMemoryException as error:
+                raise UserError(f"The tables do not fit in memory.\n{SMALLER}") from error
+
+
+def require_readable(path: Path, role: str) -> None:
+    """What can be refused without reading the file."""
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.\nCheck dataset.{role}.") from error
+    require_within(size, "bytes", path)
+    require_memory(2 * size, f"Reading {path}", SMALLER)
+
+
+def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: str, dataset: Csv) -> Table:
+    # DuckDB sees only the copy, so it never takes the user's path for a URL or a pattern.
+    copy = folder / f"{role}.csv"
+    lines, has_quotes = _copy_as_utf8(path, copy, role, dataset.encoding)
+    separator = SEPARATORS.get(dataset.separator)
+    width = 0
+    try:
+        separator, width = _dialect(db, copy, separator)
+        require_memory(BYTES_PER_CELL * lines * width + copy.stat().st_size, f"Reading {path}", SMALLER)
+        columns = [f"c{column}" for column in range(width)]
+        db.execute(
+            f"""CREATE TABLE {role} AS FROM (
+                SELECT {", ".join(f"trim({column}, $blanks) AS {column}" for column in columns)}
+                FROM read_csv($file, auto_detect = false, delim = $separator, columns = $columns,
+                    parallel = $parallel, {OPTIONS})
+            ) WHERE concat({", ".join(columns)}) <> ''""",
+            {
+                "file": str(copy),
+                "separator": separator,
+                "columns": dict.fromkeys(columns, "VARCHAR"),
+                "parallel": not has_quotes,  # it cannot pad rows in parallel if cells may hold line breaks
+                "blanks": " \t\n\xa0\u3000",
+            },
+        )
+    except duckdb.InvalidInputException as error:
+        raise _unreadable(path, copy, separator or ",", width, error) from error
+    top = db.execute(f"FROM {role} LIMIT {TOP_ROWS}").fetchall()
+    return Table(db, role, path, copy, separator, top)
+
+
+def _copy_as_utf8(path: Path, copy: Path, role: str, encoding: str) -> tuple[int, bool]:
+    """Give the text one encoding and one kind of line end. Return its lines, and whether it has quotes."""
+    lines, has_quotes = 0, False
+    try:
+        with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
+            while chunk := text.read(1 << 22):
+                lines += chunk.count("\n")
+                has_quotes |= '"' in chunk
+                require_within(lines - TOP_ROWS, role, path)
+                out.write(chunk)
+    except UnicodeError as error:
+        raise UserError(
+            f"{path} is not {encoding} text.\nSave it as CSV in UTF-8, or name its encoding, as in "
+            "dataset.encoding=cp1252 or dataset.encoding=utf-16."
+        ) from error
+    except LookupError as error:
+        raise UserError(
+            f"dataset.encoding={encoding} is not a text encoding.\nTry utf-8 or cp1252."
+        ) from error
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {path}: {error.strerror}.\n"
+            f"Check dataset.{role}, and the space in {copy.parents[1]}."
+        ) from error
+    return lines + 1, has_quotes
+
+
+def _dialect(db: duckdb.DuckDBPyConnection, copy: Path, separator: str | None) -> tuple[str, int]:
+    """The separator, and the most cells that the first rows have."""
+    given = f"delim = '{separator}'," if separator else ""
+    query = f"""SELECT Delimiter, len(Columns)
+        FROM sniff_csv(?, {given} all_varchar = true, sample_size = 2048, {OPTIONS})"""
+    found, width = db.execute(query, [str(copy)]).fetchall()[0]
+    if separator is None and width == 1 and len(next(_records(copy, " "), (0, []))[1]) > 1:
+        return _dialect(db, copy, " ")  # many edge lists have spaces, which DuckDB does not try
+    return found, width
+
+
+def _records(copy: Path, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line and its cells. A row with broken quotes ends them, as a row of no cells."""
+    with copy.open(encoding="utf-8-sig", newline="") as text:
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for cells in reader:
+                if cells:
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error:
+            yield line, []
+
+
+def _unreadable(path: Path, copy: Path, separator: str, width: int, error: Exception) -> UserError:
+    for line, cells in _records(copy, separator, strict=True):
+        if not cells:
+            return UserError(
+                f"{path}, line {line}: a quote is not closed, or text follows it.\n"
+                'Put quotes around the whole cell, and write a quote inside it as "".'
+            )
+        if 0 < width < len(cells):
+            return _ragged(f"{path}, line {line}", cells, width, separator)
+    reason = str(error).splitlines()[0].replace(str(copy), str(path))
+    return UserError(f"{path} is not a table ({reason}).\nSave it as CSV, or set dataset.separator.")
+
+
+def _ragged(place: str, cells: Sequence[str], width: int, separator: str) -> UserError:
+    return UserError(
+        f"{place}: {quoted(separator.join(cells))} has {counted(len(cells), 'cell')}, and the table has "
+        f"{counted(width, 'column')}.\nGive each row a cell for each column, with quotes around any that "
+        f"holds {separator!r}. If that is not the separator, set dataset.separator."
+    )

@@ -1,0 +1,36 @@
+"""How the readers count, quote and order the user's names."""
+
+from collections.abc import Callable, Iterable
+
+# Says where an item of the input is, such as "edges.csv, line 7". It may be slow: only errors call it.
+Place = Callable[[int], str]
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "edge"), counted(2000, "edge")
+    ('1 edge', '2,000 edges')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    """
+    >>> some("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    names = list(names)
+    return ", ".join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" * (len(names) > most))
+
+
+def natural(name: str) -> tuple[str, int, str]:
+    """A sort key that goes by the number at a name's end.
+
+    >>> sorted(["p-10", "10", "p-9", "9"], key=natural)
+    ['9', '10', 'p-9', 'p-10']
+    """
+    return name.rstrip("0123456789"), len(name), name
