@@ -1,0 +1,1 @@
+"""Filters, Laplacians and their eigenvectors, in numpy and scipy."""

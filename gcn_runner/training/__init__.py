@@ -1,0 +1,1 @@
+"""The training loop and its rules. It returns results and writes nothing."""

@@ -1,0 +1,106 @@
+"""Train, validation and test nodes. Draws depend on `split.seed` and the labels, never on the run's seed."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gcn_runner.data.graph import UNLABELLED, Graph, Split
+from gcn_runner.errors import UserError
+from gcn_runner.settings.run import AutoSplit, FractionSplit, KFoldSplit, PublicSplit, RandomSplit, Splitting
+
+AUTO_TRAIN, AUTO_VAL = 0.6, 0.2
+
+
+def resolve(settings: Splitting, graph: Graph) -> Splitting:
+    """What `split=auto` means here: the graph's own split if it has one, and else fractions."""
+    if not isinstance(settings, AutoSplit):
+        return settings
+    if not graph.splits:
+        train, val = settings.train or AUTO_TRAIN, AUTO_VAL if settings.val is None else settings.val
+        return FractionSplit(name="fraction", train=train, val=val, seed=settings.seed, count=settings.count)
+    if settings.train is not None or settings.val is not None:
+        raise UserError(f"{graph.name} has its own split. Add split=fraction to use split.train and split.val.")
+    return PublicSplit(name="public", seed=settings.seed, count=settings.count)
+
+
+def draw_splits(settings: Splitting, graph: Graph) -> list[Split]:
+    settings = resolve(settings, graph)
+    if len(graph.classes) < 2:
+        found = f"only the class {graph.classes[0]!r}" if graph.classes else "no labels"
+        raise UserError(f"{graph.name} has {found}. Label nodes of at least two classes.")
+    if isinstance(settings, KFoldSplit):
+        return _folds(settings, graph)
+    if isinstance(settings, RandomSplit | FractionSplit):
+        draw: Callable[..., Split] = _random if isinstance(settings, RandomSplit) else _fraction
+        return [draw(settings, graph, _generator(settings.seed, i)) for i in range(settings.count or 1)]
+    if not graph.splits:
+        raise UserError(f"{graph.name} has no split of its own. Use split=fraction, random or kfold.")
+    if (settings.count or 0) > len(graph.splits):
+        raise UserError(
+            f"split.count={settings.count}, but {graph.name} has {len(graph.splits)} of its own. "
+            "Lower it, or draw more with split=random."
+        )
+    return list(graph.splits[: settings.count])
+
+
+def _generator(seed: int, index: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence([seed, index], spawn_key=[1]))  # apart from weights
+
+
+def _by_class(graph: Graph, rng: np.random.Generator, at_least: int, cure: str) -> list[np.ndarray]:
+    """Each class's nodes, shuffled."""
+    shuffled = rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
+    sizes = np.bincount(graph.labels[shuffled], minlength=len(graph.classes))
+    if sizes.min() < at_least:
+        raise UserError(
+            f"The class {graph.classes[sizes.argmin()]!r} has {sizes.min()} labelled node(s), and this split "
+            f"needs {at_least}.\nLabel more of it, merge it with another class, blank its labels, or {cure}."
+        )
+    return np.split(shuffled[np.argsort(graph.labels[shuffled], kind="stable")], np.cumsum(sizes)[:-1])
+
+
+def _split(train: list[np.ndarray], val: list[np.ndarray], test: list[np.ndarray]) -> Split:
+    return Split(*(np.sort(np.concatenate(part)) for part in (train, val, test)))
+
+
+def _random(settings: RandomSplit, graph: Graph, rng: np.random.Generator) -> Split:
+    classes = _by_class(graph, rng, settings.per_class, "lower split.per_class")
+    rest = rng.permutation(np.concatenate([nodes[settings.per_class :] for nodes in classes]))
+    if len(rest) < settings.val + settings.test:
+        raise UserError(
+            f"split.val={settings.val} and split.test={settings.test} need more than the {len(rest)} labelled "
+            "nodes that training leaves. Lower them, or use split=fraction."
+        )
+    val, test = rest[: settings.val], rest[settings.val : settings.val + settings.test]
+    return _split([nodes[: settings.per_class] for nodes in classes], [val], [test])
+
+
+def _fraction(settings: FractionSplit, graph: Graph, rng: np.random.Generator) -> Split:
+    """The same shares of every class, rounded so that each part that has a share gets a node of each."""
+    if settings.train + settings.val >= 1:
+        raise UserError("split.train + split.val leaves nothing to test on. Their sum should be under 1.")
+    least_val = int(settings.val > 0)
+    parts = []
+    for nodes in _by_class(graph, rng, 2 + least_val, "use a split of your own"):
+        train = min(max(1, round(settings.train * len(nodes))), len(nodes) - least_val - 1)
+        val = min(max(least_val, round(settings.val * len(nodes))), len(nodes) - train - 1)
+        parts.append(np.split(nodes, [train, train + val]))
+    return _split(*map(list, zip(*parts, strict=True)))
+
+
+def _folds(settings: KFoldSplit, graph: Graph) -> list[Split]:
+    """Each labelled node is tested once. Of the rest of each class, the share `val` is for validation."""
+    rng = _generator(settings.seed, 0)
+    classes = _by_class(graph, rng, settings.count, "lower split.count")
+    fold = np.empty(graph.nodes, np.int64)
+    dealt = np.concatenate(classes)
+    fold[dealt] = np.arange(len(dealt)) % settings.count
+    splits = []
+    for k in range(settings.count):
+        rests = [rng.permutation(nodes[fold[nodes] != k]) for nodes in classes]
+        cuts = [min(int(np.ceil(settings.val * len(rest))), len(rest) - 1) for rest in rests]
+        if settings.val and not any(cuts):
+            raise UserError("The classes are too small to spare validation nodes. Set split.val=0 train.stop=none.")
+        val, train = zip(*(np.split(rest, [cut]) for rest, cut in zip(rests, cuts, strict=True)), strict=True)
+        splits.append(_split(list(train), list(val), [dealt[fold[dealt] == k]]))
+    return splits

@@ -1,0 +1,222 @@
+"""Kernels over CSR matrices. A matrix is (indptr, indices, values); a batch has a row of each per seed."""
+
+from typing import Any
+
+import numpy as np
+
+from gcn_runner.ops.kernels.simd import (
+    LANES,
+    fma,
+    helper,
+    keep_entries,
+    kernel,
+    load,
+    share,
+    store,
+    total,
+    zeros,
+)
+
+BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
+OPERATOR = f"{BATCH}, i8[::1], f4[:, :, ::1], f4[:, :, :, ::1]"
+Array = np.ndarray
+ONE = np.uint64(1)  # unsigned positions spare numba's check for negative ones
+
+
+@helper
+def _row_times(matrix: Any, row: int, x: Array, last: int, column: int, zero: Any) -> Any:
+    """Σ_j matrix[row, j] x[min(j, last), column:]. Four running sums hide the latency of each."""
+    indptr, indices, values = matrix
+    at, stop = np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])
+    a = b = c = d = zero
+    while at + np.uint64(4) <= stop:
+        a = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), a)
+        at += ONE
+        b = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), b)
+        at += ONE
+        c = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), c)
+        at += ONE
+        d = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), d)
+        at += ONE
+    while at < stop:
+        a = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), a)
+        at += ONE
+    return fma(1, fma(1, b, c), fma(1, d, a))
+
+
+NO_LIMIT = 2**32
+
+
+@kernel(f"{BATCH}, u4[::1], u4[::1], u4, f4, {BATCH}")
+def thin(
+    part: int,
+    parts: int,
+    indptr: Array,
+    indices: Array,
+    values: Array,
+    codes: Array,
+    keys: Array,
+    threshold: int,
+    scale: float,
+    kept_indptr: Array,
+    kept_indices: Array,
+    kept_values: Array,
+) -> None:
+    """Each seed's matrix of the entries that survive its dropout."""
+    source = (indices[0], values[0], codes)
+    for seed in range(*share(part, parts, len(keys))):
+        target, rule = (kept_indices[seed], kept_values[seed]), (keys[seed], threshold, scale)
+        end = kept_indptr[seed, 0] = 0
+        for row in range(1, indptr.shape[1]):
+            start, stop = np.int64(indptr[0, row - 1]), np.int64(indptr[0, row])
+            while start < stop:
+                end += keep_entries(source, start, stop - start, target, end, rule)
+                start += LANES
+            kept_indptr[seed, row] = end
+
+
+@helper
+def _gather(matrix: Any, start: int, stop: int, w: Array, out: Array, column: int, zero: Any) -> None:
+    for row in range(start, stop):
+        store(out, row, column, _row_times(matrix, row, w, NO_LIMIT, column, zero))
+
+
+@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
+def product(part: int, parts: int, indptr: Array, indices: Array, values: Array, w: Array, out: Array) -> None:
+    seeds, rows, width = out.shape
+    start, stop = share(part, parts, rows)
+    for seed in range(seeds):
+        own = seed % len(indptr)
+        matrix = (indptr[own], indices[own], values[own])
+        for column in range(0, width, 4 * LANES):
+            if width - column > 2 * LANES:
+                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(64))
+            elif width - column > LANES:
+                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(32))
+            else:
+                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(16))
+
+
+@helper
+def _scatter(matrix: Any, g: Array, out: Array, column: int, zero: Any) -> None:
+    indptr, indices, values = matrix
+    for row in range(len(out)):
+        store(out, row, column, zero)
+    for row in range(len(g)):
+        signal = load(g, row, column, zero)
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            store(out, indices[at], column, fma(values[at], signal, load(out, indices[at], column, zero)))
+
+
+@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
+def product_t(
+    part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, out: Array
+) -> None:
+    seeds, _, width = g.shape
+    strips = -(-width // (4 * LANES))
+    for task in range(*share(part, parts, seeds * strips)):
+        seed, column = task // strips, task % strips * 4 * LANES
+        own = seed % len(indptr)
+        matrix = (indptr[own], indices[own], values[own])
+        if width - column > 2 * LANES:
+            _scatter(matrix, g[seed], out[seed], column, zeros(64))
+        elif width - column > LANES:
+            _scatter(matrix, g[seed], out[seed], column, zeros(32))
+        else:
+            _scatter(matrix, g[seed], out[seed], column, zeros(16))
+
+
+# The recurrences take one seed and LANES channels at a time, through all K steps, so that their two
+# signals stay in the cache. Each has a row to spare, which is zero and stands for all rows past its end.
+
+
+@helper
+def _recur(matrix: Any, rows: int, factor: int, x: Array, known: int, before: Array, old: int) -> None:
+    """before[:rows] = factor * matrix @ x[:known] - before[:old]"""
+    zero = zeros(16)
+    store(x, known, 0, zero)
+    for row in range(rows):
+        rest = fma(-1, load(before, row, 0, zero), zero) if row < old else zero
+        store(before, row, 0, fma(factor, _row_times(matrix, row, x, known, 0, zero), rest))
+
+
+@kernel(f"{OPERATOR}, f4[:, :, ::1], f4[:, :, ::1]")
+def clenshaw(
+    part: int,
+    parts: int,
+    indptr: Array,
+    indices: Array,
+    values: Array,
+    sizes: Array,
+    coefs: Array,
+    scratch: Array,
+    z: Array,
+    out: Array,
+) -> None:
+    """Row `node * M + m` of a seed's z is that node's term m."""
+    matrix, zero = (indptr[0], indices[0], values[0]), zeros(16)
+    order, terms, strips = len(sizes) - 1, coefs.shape[2], -(-out.shape[2] // LANES)
+    for task in range(*share(part, parts, len(out) * strips)):
+        seed, column = task // strips, task % strips * LANES
+        signals = z[seed]
+        for k in range(order, -1, -1):
+            b, rows, filled = scratch[part, k % 2], sizes[k], k < order
+            if filled:
+                old = rows if k + 2 <= order else 0
+                _recur(matrix, rows, 2 if k else 1, scratch[part, 1 - k % 2], sizes[k + 1], b, old)
+            for m in range(terms):
+                coef = coefs[seed % len(coefs), k, m]
+                if coef != 0 or (m == terms - 1 and not filled):
+                    for row in range(rows):
+                        rest = load(b, row, 0, zero) if filled else zero
+                        store(b, row, 0, fma(coef, load(signals, row * terms + m, column, zero), rest))
+                    filled = True
+        for row in range(sizes[0]):
+            store(out[seed], row, column, load(scratch[part, 0], row, 0, zero))
+
+
+@kernel(f"{OPERATOR}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
+def clenshaw_t(
+    part: int,
+    parts: int,
+    indptr: Array,
+    indices: Array,
+    values: Array,
+    sizes: Array,
+    coefs: Array,
+    scratch: Array,
+    g: Array,
+    z: Array,
+    dz: Array,
+    dcoefs: Array,
+) -> None:
+    """`dcoefs` has a `[K + 1, M]` matrix for each seed and strip of channels, or is empty if unwanted."""
+    matrix, zero = (indptr[0], indices[0], values[0]), zeros(16)
+    terms, strips = coefs.shape[2], -(-g.shape[2] // LANES)
+    for task in range(*share(part, parts, len(g) * strips)):
+        seed, column = task // strips, task % strips * LANES
+        own, slopes = coefs[seed % len(coefs)], dz[seed]
+        for row in range(sizes[0]):
+            store(scratch[part, 0], row, 0, load(g[seed], row, column, zero))
+        for k in range(len(sizes)):
+            t = scratch[part, k % 2]  # T_k(operator) g
+            if k:
+                old = sizes[k - 2] if k > 1 else 0
+                _recur(matrix, sizes[k], min(k, 2), scratch[part, 1 - k % 2], sizes[k - 1], t, old)
+            for m in range(terms):
+                written = 0
+                for earlier in range(k):
+                    written = sizes[earlier] if own[earlier, m] != 0 else written
+                coef = own[k, m]
+                if coef != 0:
+                    for row in range(sizes[k]):
+                        rest = load(slopes, row * terms + m, column, zero) if row < written else zero
+                        store(slopes, row * terms + m, column, fma(coef, load(t, row, 0, zero), rest))
+                elif k == len(sizes) - 1:
+                    for row in range(written, sizes[k]):
+                        store(slopes, row * terms + m, column, zero)
+                if len(dcoefs):
+                    dot = zero
+                    for row in range(sizes[k]):
+                        dot = fma(load(t, row, 0, zero), load(z[seed], row * terms + m, column, zero), dot)
+                    dcoefs[task, k, m] = total(dot)

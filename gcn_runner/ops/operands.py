@@ -1,0 +1,28 @@
+"""The constant sparse matrices that operations take."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gcn_runner.ops.dropout import position_codes
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Some rows of a matrix, whose row i belongs to node `nodes[i]` of the whole graph.
+
+    A backend keeps its own form of the matrix in `prepared`, so that it converts it once.
+    """
+
+    matrix: sp.csr_array
+    nodes: np.ndarray
+    prepared: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each stored entry's position code for dropout, the same as in a dense copy."""
+        rows = np.repeat(self.nodes.astype(np.int64), np.diff(self.matrix.indptr))
+        return position_codes(rows, self.matrix.indices, self.matrix.shape[1]).astype(np.uint32)

@@ -1,0 +1,31 @@
+"""Chooses how a filter is computed on a graph."""
+
+from pathlib import Path
+
+import scipy.sparse as sp
+
+from gcn_runner.ops.backend import Backend
+from gcn_runner.propagation.exact import Exact
+from gcn_runner.propagation.interface import Propagator
+from gcn_runner.propagation.polynomial import Polynomial
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.laplacian import largest_eigenvalue
+
+
+def bind(
+    filter: Filter,
+    adjacency: sp.csr_array,
+    backend: Backend,
+    exact: bool = False,
+    rank: int | None = None,
+    cache_dir: Path | None = None,
+) -> Propagator:
+    """A polynomial takes the recurrence, unless `exact` or `rank` asks for the eigenbasis."""
+    # Rounded, so that the solver's last digits do not vary the results from machine to machine.
+    # A graph of nothing but self-loops has L = 0, which any scale suits.
+    lambda_max = filter.lambda_max or round(largest_eigenvalue(adjacency, filter.self_loops), 12) or 2.0
+    if filter.degree is not None and not exact and rank is None:
+        return Polynomial(filter, adjacency, lambda_max, backend)
+    from gcn_runner.spectral.decompose import eigenbasis
+
+    return Exact(filter, eigenbasis(adjacency, filter.self_loops, rank, cache_dir), lambda_max, backend)

@@ -1,0 +1,103 @@
+"""The built-in filters. A model's YAML file names one of these functions and gives its arguments.
+
+S = D^-1/2 A D^-1/2 = I - L has the response 1 - λ. So has Â, which is S for the graph with self-loops.
+"""
+
+from math import comb
+from typing import Literal
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+
+from gcn_runner.errors import UserError
+from gcn_runner.spectral.filter import Filter
+
+
+def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_loops: float = 0.0) -> Filter:
+    """U g_θ(Λ) Uᵀ X W (Kipf and Welling 2017, eq. 3), where g_θ starts as the low-pass (1 - λ/2)³.
+
+    A free response has a value for each distinct eigenvalue. A spline is linear between even knots.
+    """
+
+    def low_pass(lam: np.ndarray) -> np.ndarray:
+        return (1 - lam / 2) ** 3
+
+    if response == "free":
+        return Filter(None, None, self_loops, theta=low_pass)
+    if not 2 <= knots <= 1000:
+        raise UserError(f"model.knots={knots} should be from 2 to 1000.")
+    at = np.linspace(0, 2, knots)
+    hats = np.eye(knots)
+    return Filter(lambda lam: [np.interp(lam, at, hat) for hat in hats], None, self_loops, theta=[*low_pass(at)])
+
+
+def cheb(K: int, lambda_max: float | None = None, self_loops: float = 0.0) -> Filter:
+    """Σ_{k=0..K} T_k(2L/λmax - I) X W_k (eq. 5)."""
+    return Filter(lambda lam: chebvander(lam - 1, K).T, K, self_loops, lambda_max)
+
+
+def first_order() -> Filter:
+    """X W_0 + S X W_1 (eq. 6)."""
+    return Filter(lambda lam: [1, 1 - lam], degree=1)
+
+
+def single_param() -> Filter:
+    """(I + S) X W (eq. 7)."""
+    return Filter(lambda lam: 2 - lam, degree=1)
+
+
+def gcn(self_loops: float = 1.0) -> Filter:
+    """Â X W (eq. 8)."""
+    return Filter(lambda lam: 1 - lam, degree=1, self_loops=self_loops)
+
+
+def neighbors_only() -> Filter:
+    """S X W."""
+    return Filter(lambda lam: 1 - lam, degree=1)
+
+
+def mlp() -> Filter:
+    """X W."""
+    return Filter(lambda lam: 1, degree=0)
+
+
+def sgc(K: int, self_loops: float = 1.0) -> Filter:
+    """Â^K H (Wu et al. 2019)."""
+    return Filter(lambda lam: (1 - lam) ** K, K, self_loops)
+
+
+def _pagerank(K: int, alpha: float) -> list[float]:
+    """The weight of each power of Â after K steps of Z ← (1 - α) Â Z + α H."""
+    if not 0 <= alpha <= 1:
+        raise UserError(f"model.alpha={alpha} should be from 0 to 1.")
+    return [alpha * (1 - alpha) ** k for k in range(K)] + [(1 - alpha) ** K]
+
+
+def appnp(K: int, alpha: float = 0.1, self_loops: float = 1.0) -> Filter:
+    """K steps of personalized PageRank (Gasteiger et al. 2019)."""
+    weights = _pagerank(K, alpha)
+    return Filter(lambda lam: sum(w * (1 - lam) ** k for k, w in enumerate(weights)), K, self_loops)
+
+
+def gpr(K: int, alpha: float = 0.1, self_loops: float = 1.0) -> Filter:
+    """Σ_k γ_k Â^k H, where the learned γ starts as PageRank's (Chien et al. 2021)."""
+    return Filter(lambda lam: [(1 - lam) ** k for k in range(K + 1)], K, self_loops, theta=_pagerank(K, alpha))
+
+
+def bernnet(K: int) -> Filter:
+    """Σ_k θ_k C(K, k) (L/2)^k (I - L/2)^(K - k) H, with θ ≥ 0 (He et al. 2021)."""
+
+    def bernstein(lam: np.ndarray) -> list[np.ndarray]:
+        return [float(comb(K, k)) * (lam / 2) ** k * (1 - lam / 2) ** (K - k) for k in range(K + 1)]
+
+    return Filter(bernstein, K, theta=[1.0] * (K + 1), nonnegative=True)
+
+
+def chebnet2(K: int) -> Filter:
+    """2/(K + 1) Σ_j γ_j Σ'_k T_k(x_j) T_k(L - I) H, where Σ' halves its first term (He et al. 2022).
+
+    This is the polynomial whose value at the j-th Chebyshev point x_j is γ_j ≥ 0.
+    """
+    at_points = chebvander(chebpts1(K + 1), K) * 2 / (K + 1)
+    at_points[:, 0] /= 2
+    return Filter(lambda lam: at_points @ chebvander(lam - 1, K).T, K, theta=[1.0] * (K + 1), nonnegative=True)

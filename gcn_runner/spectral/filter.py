@@ -1,0 +1,98 @@
+"""A filter is its frequency response."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from gcn_runner.errors import UserError
+
+Response = Callable[[np.ndarray], Any]
+ROUNDING = 1e-12  # a Chebyshev coefficient this far below the largest is a zero
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """The functions b_m in Σ_m b_m(L) Z_m, where L is the normalized Laplacian of A + self_loops · I.
+
+    Attributes:
+        basis: Maps an array of λ to b(λ), or to a list of b_m(λ). None stands for one term per eigenspace.
+        degree: The highest power of λ, which is the reach in hops. None if it is no polynomial.
+        self_loops: The weight added to each node's edge to itself.
+        lambda_max: The basis is read at 2λ / lambda_max. None computes it from the graph.
+        theta: Without it, a layer learns a matrix for each term. With it, a layer learns a scalar for
+            each term, starting here. For one term per eigenspace, it is a function of λ.
+        nonnegative: Whether the scalars pass through ReLU.
+
+    >>> Filter(lambda lam: 1 - lam, degree=1).coefficients  # 1 - λ = -T_1(λ - 1)
+    array([[ 0.],
+           [-1.]])
+    """
+
+    basis: Response | None
+    degree: int | None
+    self_loops: float = 0.0
+    lambda_max: float | None = 2.0
+    theta: Sequence[float] | Response | None = None
+    nonnegative: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.self_loops < np.inf:
+            raise UserError(f"model.self_loops={self.self_loops} should be a finite weight of 0 or more.")
+        if self.lambda_max is not None and not 0 < self.lambda_max < np.inf:
+            raise UserError(f"model.lambda_max={self.lambda_max} should be above 0, or null to compute it.")
+        if isinstance(self.theta, Sequence) and len(self.theta) != self.terms:
+            raise UserError(f"model.theta has {len(self.theta)} values for a filter of {self.terms} terms.")
+
+    @cached_property
+    def terms(self) -> int:
+        return self.sample(np.array([0.5, 1.5])).shape[1]
+
+    def sample(self, lam: np.ndarray) -> np.ndarray:
+        """b_m(λ), as `[len(lam), terms]`."""
+        assert self.basis is not None
+        return sample(self.basis, lam)
+
+    def start(self, lam: np.ndarray) -> np.ndarray | None:
+        """The first values of the learned scalars, on a graph whose distinct eigenvalues are `lam`."""
+        if self.theta is None:
+            return None
+        return np.array(self.theta(lam) if callable(self.theta) else self.theta, np.float64)
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """c, as `[degree + 1, terms]`, such that b_m(λ) = Σ_k c[k, m] T_k(λ - 1)."""
+        assert self.basis is not None and self.degree is not None
+        coefs = interpolate(self.basis, self.degree)
+        between = np.linspace(0, 2, 4 * self.degree + 9)
+        truth = self.sample(between)
+        miss = np.abs(chebyshev.chebval(between - 1, coefs).T - truth).max()
+        if miss > 1e-8 * np.abs(truth).max():
+            raise UserError(
+                f"The filter is not a polynomial of degree {self.degree}: the closest is off by {miss:.2g}.\n"
+                "Declare its true degree, or degree: null to apply it in the eigenbasis."
+            )
+        return np.where(np.abs(coefs) > ROUNDING * np.abs(coefs).max(axis=0), coefs, 0.0)
+
+
+def sample(response: Response, lam: np.ndarray) -> np.ndarray:
+    """One column for each function that `response` returns. A constant is a function too."""
+    with np.errstate(all="ignore"):
+        values = response(lam.copy())
+    terms = values if isinstance(values, list | tuple) or np.ndim(values) == 2 else [values]
+    table = np.stack([np.broadcast_to(np.asarray(term, np.float64), lam.shape) for term in terms], axis=1)
+    if not (finite := np.isfinite(table).all(axis=1)).all():
+        raise UserError(f"The filter is not finite at λ = {lam[~finite][0]:.4g}. It has to be, on [0, 2].")
+    return table
+
+
+def interpolate(response: Response, order: int, lambda_max: float = 2.0) -> np.ndarray:
+    """The Chebyshev coefficients that match `response` at order + 1 Chebyshev points of [0, lambda_max]."""
+    angles = np.pi * (np.arange(order + 1) + 0.5) / (order + 1)
+    values = sample(response, (np.cos(angles) + 1) * lambda_max / 2)
+    coefs = np.cos(np.outer(np.arange(order + 1), angles)) @ values * 2 / (order + 1)
+    coefs[0] /= 2
+    return coefs

@@ -1,0 +1,58 @@
+"""How many seeds train together, and on how many threads."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcn_runner.errors import UserError
+from gcn_runner.nn.network import Network
+from gcn_runner.propagation.exact import Exact
+
+# A chunk has to be large enough to outweigh the interpreter's share of an epoch. Past that, it only
+# falls out of the cache.
+CHUNK_BYTES = 48e6
+EIGENBASIS_SEEDS = 8  # these share one reading of U
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`workers` chunks train at a time, each on `threads` threads."""
+
+    chunks: list[np.ndarray]
+    workers: int
+    threads: int
+
+
+def seed_bytes(network: Network) -> int:
+    """The most that training one seed holds, reckoned without pruning."""
+    nodes, features = network.features.shape
+    parameters = sum(math.prod(shape) for shape in network.shapes.values())
+    channels = sum((terms + 3) * width for terms, width in zip(network.terms, network.widths[1:], strict=True))
+    inputs = nodes * features if isinstance(network.features, np.ndarray) else 2 * network.features.nnz
+    if network.backend.kernel_cache is None:  # the twins hash in int64, and keep more temporaries
+        inputs, channels = 8 * inputs, 4 * channels
+    elif isinstance(network.propagator, Exact):
+        channels *= 3
+    return 4 * (6 * parameters + nodes * channels + inputs)
+
+
+def lay_out(network: Network, seeds: np.ndarray, splits: int) -> Layout:
+    backend, each = network.backend, seed_bytes(network)
+    views = 3 * 4 * network.features.size
+    free = backend.free_memory()
+    fitting = int((0.9 * free - views) // each)
+    if fitting < 1:
+        raise UserError(
+            f"Training needs about {(each + views) / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free.\n"
+            "Lower model.hidden, model.layers or K, or use fewer features."
+        )
+    if backend.kernel_cache is None:
+        workers, size = 1, fitting // 2 if backend.device.type == "cuda" else int(8 * CHUNK_BYTES // each)
+    else:
+        workers = min(backend.threads, len(seeds) * splits, max(1, fitting // 2))
+        size = max(int(CHUNK_BYTES // each), EIGENBASIS_SEEDS if isinstance(network.propagator, Exact) else 1)
+    count = -(-len(seeds) // max(1, min(size, fitting // workers)))
+    if splits < workers or splits == 1:
+        count = -(-count // workers) * workers  # so that the workers finish together
+    return Layout(np.array_split(seeds, min(count, len(seeds))), workers, backend.threads // workers)
