@@ -8,8 +8,8 @@ from gcn_runner.errors import UserError
 
 # What stands for "not known" in a column of numbers.
 BLANKS = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '?', '-')"
-# A number as people dress it: 12%, $5, (3.1), 1 200.
-NUMBER_LIKE = r"[-+−($€£]*\s*\p{Nd}[\p{Nd}.,''\pZ]*[-%)$€£]?"
+# A number as people dress it: 12%, $5, (3.1), 1 200, 4 kg.
+NUMBER_LIKE = r"[-+−($€£]*\s*\p{Nd}[\p{Nd}.,''\pZ]*([-%)$€£]| \pL{1,3})?"
 
 
 def is_blank(column: int) -> str:

@@ -29,10 +29,13 @@ def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list
     if (unknown := (ends < 0).any(axis=0)).any():
         row = int(unknown.argmax())
         name = table.cell(row, source if ends[0, row] < 0 else target)
-        cure = f"Add the node or delete the edge ({counted(int(unknown.sum()), 'edge')} in all)."
+        problem = (
+            f"{quoted(name)} is not an id in {nodes.path.name}" if name else "an end of the edge is blank"
+        )
+        cure = f"Add the node, or mend or delete the edge ({counted(int(unknown.sum()), 'edge')} in all)."
         if row == 0 and not header:
             cure += " If this line names the columns, set dataset.header=true."
-        raise UserError(f"{table.place(row)}: {quoted(name)} is not an id in {nodes.path.name}.\n{cure}")
+        raise UserError(f"{table.place(row)}: {problem}.\n{cure}")
     weights = None if weight is None else _weights(table, weight, dataset.decimal)
     table.db.execute("DROP TABLE edges")  # the text takes more memory than all that follows
     return symmetrized(ends, weights, count, table.place, notes)

@@ -25,9 +25,10 @@ from gcn_runner.settings.datasets import Csv
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 TOP_ROWS = 50  # the header must be among these
+SAMPLE_ROWS = 2048  # these give the separator and the number of columns
 BYTES_PER_CELL = 40
 # No unquoted cell is a line break, so NULL marks only the cells that a short row lacks.
-OPTIONS = """header = false, skip = 0, comment = '', quote = '"', escape = '"', compression = 'none',
+OPTIONS = """header = false, comment = '', quote = '"', escape = '"', compression = 'none',
     null_padding = true, nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false"""
 
 
@@ -161,30 +162,35 @@ def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: st
     # DuckDB sees only the copy, so it never takes the user's path for a URL or a pattern.
     copy = folder / f"{role}.csv"
     lines, has_quotes = _copy_as_utf8(path, copy, role, dataset.encoding)
-    separator = SEPARATORS.get(dataset.separator)
-    width = 0
+    separator, width = ",", 0
     try:
-        separator, width = _dialect(db, copy, separator)
+        separator = SEPARATORS.get(dataset.separator) or _separator(db, copy)
+        sample = itertools.islice(_records(copy, separator), SAMPLE_ROWS)
+        width = max([1, *(len(cells) for _, cells in sample)])
         require_memory(BYTES_PER_CELL * lines * width + copy.stat().st_size, f"Reading {path}", SMALLER)
         columns = [f"c{column}" for column in range(width)]
         db.execute(
-            f"""CREATE TABLE {role} AS FROM (
-                SELECT {", ".join(f"trim({column}, $blanks) AS {column}" for column in columns)}
-                FROM read_csv($file, auto_detect = false, delim = $separator, columns = $columns,
-                    parallel = $parallel, {OPTIONS})
-            ) WHERE concat({", ".join(columns)}) <> ''""",
+            f"""CREATE TABLE {role} AS SELECT {", ".join(f"{_trimmed(name)} AS {name}" for name in columns)}
+            FROM read_csv($file, delim = $separator, columns = $columns, parallel = $parallel,
+                auto_detect = false, skip = 0, {OPTIONS})
+            WHERE regexp_matches(concat({", ".join(columns)}), '[^\\s\\pZ]')""",
             {
                 "file": str(copy),
                 "separator": separator,
                 "columns": dict.fromkeys(columns, "VARCHAR"),
                 "parallel": not has_quotes,  # it cannot pad rows in parallel if cells may hold line breaks
-                "blanks": " \t\n\xa0\u3000",
             },
         )
     except duckdb.InvalidInputException as error:
-        raise _unreadable(path, copy, separator or ",", width, error) from error
+        raise _unreadable(path, copy, separator, width, error) from error
     top = db.execute(f"FROM {role} LIMIT {TOP_ROWS}").fetchall()
     return Table(db, role, path, copy, separator, top)
+
+
+def _trimmed(cell: str) -> str:
+    """Plain `trim` leaves tabs and line breaks, but is three times as fast as one that is told of them."""
+    has_control = f"contains({cell}, '\t') OR contains({cell}, '\n')"
+    return f"trim(CASE WHEN {has_control} THEN trim({cell}, ' \t\n') ELSE {cell} END)"
 
 
 def _copy_as_utf8(path: Path, copy: Path, role: str, encoding: str) -> tuple[int, bool]:
@@ -214,15 +220,13 @@ def _copy_as_utf8(path: Path, copy: Path, role: str, encoding: str) -> tuple[int
     return lines + 1, has_quotes
 
 
-def _dialect(db: duckdb.DuckDBPyConnection, copy: Path, separator: str | None) -> tuple[str, int]:
-    """The separator, and the most cells that the first rows have."""
-    given = f"delim = '{separator}'," if separator else ""
+def _separator(db: duckdb.DuckDBPyConnection, copy: Path) -> str:
     query = f"""SELECT Delimiter, len(Columns)
-        FROM sniff_csv(?, {given} all_varchar = true, sample_size = 2048, {OPTIONS})"""
-    found, width = db.execute(query, [str(copy)]).fetchall()[0]
-    if separator is None and width == 1 and len(next(_records(copy, " "), (0, []))[1]) > 1:
-        return _dialect(db, copy, " ")  # many edge lists have spaces, which DuckDB does not try
-    return found, width
+        FROM sniff_csv(?, all_varchar = true, sample_size = {SAMPLE_ROWS}, {OPTIONS})"""
+    separator, width = db.execute(query, [str(copy)]).fetchall()[0]
+    if width == 1 and len(next(_records(copy, " "), (0, []))[1]) > 1:
+        return " "  # many edge lists have spaces, which DuckDB does not try
+    return separator
 
 
 def _records(copy: Path, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
