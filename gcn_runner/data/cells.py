@@ -1,5 +1,7 @@
 """Numbers from a table's text, with a decimal point or a decimal comma."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from gcn_runner.data.table import Table
@@ -11,17 +13,24 @@ BLANKS = "('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '?', '-')"
 # A number as people dress it: 12%, $5, (3.1), 1 200, 4 kg.
 NUMBER_LIKE = r"[-+−($€£]*\s*\p{Nd}[\p{Nd}.,''\pZ]*([-%)$€£]| \pL{1,3})?"
 
+# Each row's number, NaN where there is none, and whether the cell holds other text than a blank.
+Numbers = tuple[np.ndarray, np.ndarray]
+
 
 def is_blank(column: int) -> str:
     return f"lower(coalesce(c{column}, '')) IN {BLANKS}"
 
 
-def numbers(table: Table, column: int, decimal: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's number, NaN where there is none, and whether the cell holds other text than a blank."""
-    cell = f"c{column}"
+def numbers(table: Table, columns: Sequence[int], decimal: str) -> Iterator[Numbers]:
     if decimal != "auto":
-        return _parsed(table, column, _ungrouped(cell, decimal))
-    values, unread = _parsed(table, column, cell)
+        return _parsed(table, {column: _ungrouped(f"c{column}", decimal) for column in columns})
+    with_points = _parsed(table, {column: f"c{column}" for column in columns})
+    return (_either_mark(table, column, *found) for column, found in zip(columns, with_points, strict=True))
+
+
+def _either_mark(table: Table, column: int, values: np.ndarray, unread: np.ndarray) -> Numbers:
+    """The reading with decimal points that is given, or one with decimal commas if it reads more cells."""
+    cell = f"c{column}"
     if not unread.any():
         if table.separator == ";":  # where semicolons are usual, so is 1.234 for a thousand and more
             _require_unambiguous(table, column, ".")
@@ -29,7 +38,7 @@ def numbers(table: Table, column: int, decimal: str) -> tuple[np.ndarray, np.nda
     if table.first(f"contains({cell}, ',')") is None:
         return values, unread
     with_commas = f"CASE WHEN NOT contains({cell}, '.') THEN replace({cell}, ',', '.') END"
-    other_values, other_unread = _parsed(table, column, with_commas)
+    other_values, other_unread = next(_parsed(table, {column: with_commas}))
     if other_unread.sum() >= unread.sum():
         return values, unread
     if table.separator != ";" and not other_unread.any():
@@ -52,14 +61,17 @@ def separator_hint(text: str) -> str:
     return " For thousands separators, set dataset.decimal=point or comma." if grouped else ""
 
 
-def _parsed(table: Table, column: int, text: str) -> tuple[np.ndarray, np.ndarray]:
-    # DuckDB would read 1_2 as 12.
-    cast = f"try_cast(replace(replace({text}, '−', '-'), '_', '#') AS DOUBLE)"
-    values = table.values(f"coalesce({cast}, 'nan'::DOUBLE)")
-    unread = np.isnan(values)
-    if unread.any():
-        unread &= ~table.values(is_blank(column))
-    return values, unread
+def _parsed(table: Table, texts: dict[int, str]) -> Iterator[Numbers]:
+    """Numbers from SQL for the text of each column. DuckDB alone would read 1_2 as 12."""
+    casts = [
+        f"""CASE WHEN contains({text}, '_') THEN NULL ELSE coalesce(
+            try_cast({text} AS DOUBLE),
+            try_cast(replace({text}, '−', '-') AS DOUBLE),
+            CASE WHEN {is_blank(column)} THEN 'nan'::DOUBLE END
+        ) END"""
+        for column, text in texts.items()
+    ]
+    return ((np.ma.filled(values, np.nan), np.ma.getmaskarray(values)) for values in table.values(casts))
 
 
 def _ungrouped(cell: str, decimal: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gcn_runner.data.table import Table, folded
+from gcn_runner.data.table import Table, folded, index_of
 from gcn_runner.data.wording import quoted
 
 AUTO = "auto"
@@ -22,15 +22,11 @@ USUAL_NAMES = {
 def position(cells: Sequence[str | None], setting: str, name: str) -> int | None:
     """Which of a row's cells is the name of this column."""
     if name != AUTO:
-        if name in cells:
-            return cells.index(name)
-        return next(
-            (index for index, cell in enumerate(cells) if cell and folded(cell) == folded(name)), None
-        )
+        return index_of(name, cells)
     bare = [re.sub(r"[\W_]", "", folded(cell or "")) for cell in cells]
-    for pattern in USUAL_NAMES[setting]:
+    for pattern in map(re.compile, USUAL_NAMES[setting]):
         for index, cell in enumerate(bare):
-            if len(cell) > 0 and not cell.isdigit() and re.fullmatch(pattern, cell):
+            if cell and not cell.isdigit() and pattern.fullmatch(cell):
                 return index
     return None
 

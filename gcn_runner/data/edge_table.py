@@ -1,5 +1,6 @@
 """The edges of an edge table, which need not have a header."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -7,7 +8,7 @@ import scipy.sparse as sp
 
 from gcn_runner.data import cells, columns
 from gcn_runner.data.edges import WEIGHT_RULE, bad_weights, symmetrized
-from gcn_runner.data.table import Table
+from gcn_runner.data.table import ONE_SPACE, Table
 from gcn_runner.data.wording import counted, quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
@@ -25,7 +26,7 @@ def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list
             "An edge needs a source and a target. If the file has both, set dataset.separator."
         )
     source, target, weight = _columns(table, dataset, header, notes)
-    ends = np.stack([_nodes_of(table, source), _nodes_of(table, target)])
+    ends = np.stack([table.positions(source, "ids"), table.positions(target, "ids")])
     if (unknown := (ends < 0).any(axis=0)).any():
         row = int(unknown.argmax())
         name = table.cell(row, source if ends[0, row] < 0 else target)
@@ -33,7 +34,11 @@ def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list
             f"{quoted(name)} is not an id in {nodes.path.name}" if name else "an end of the edge is blank"
         )
         cure = f"Add the node, or mend or delete the edge ({counted(int(unknown.sum()), 'edge')} in all)."
-        if row == 0 and not header:
+        if not name and table.separator == " ":
+            cure = ONE_SPACE
+        elif re.fullmatch(r"\d+\.0+|0\d+|[\d.]+[eE]\+\d+", name):
+            cure += " Ids are matched as typed: 7, 7.0 and 007 differ."
+        elif row == 0 and not header:
             cure += " If this line names the columns, set dataset.header=true."
         raise UserError(f"{table.place(row)}: {problem}.\n{cure}")
     weights = None if weight is None else _weights(table, weight, dataset.decimal)
@@ -52,9 +57,10 @@ def _first_row(table: Table, dataset: Csv) -> tuple[int, bool]:
         named = None not in (
             columns.position(row, key, getattr(dataset, key)) for key in ("source", "target")
         )
-        if named and dataset.header is not False and (dataset.header or not all(known[:2])):
+        if named and dataset.header is not False and not any(known):
             return index, True
-        is_title = not known[0] and (columns.filled(row) < 2 or row[0].startswith(("#", "%")))
+        is_comment = row[0].startswith(("#", "%")) and not (columns.filled(row) > 1 and known[1])
+        is_title = not known[0] and (is_comment or (columns.filled(row) < 2 and not any(known)))
         if not is_title and untitled is None:
             untitled = index
         if not is_title and (known[0] or sum(known) > 1):
@@ -67,10 +73,11 @@ def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tupl
     source = columns.if_named(table, "source", dataset.source)
     target = columns.if_named(table, "target", dataset.target)
     weight = columns.if_named(table, "weight", dataset.weight)
-    free = (column for column in range(len(table.names)) if column not in (source, target, weight))
-    source = next(free, 0) if source is None else source
-    target = next(free, 0) if target is None else target
-    if len({source, target, weight}) < 3:
+    usable = [column for column, name in enumerate(table.names) if name or not header]  # not pandas' index
+    free = (column for column in usable if column not in (source, target, weight))
+    source = next(free, None) if source is None else source
+    target = next(free, None) if target is None else target
+    if source is None or target is None or len({source, target, weight}) < 3:
         raise table.lacks(
             "two columns for the ends", "Set dataset.source and dataset.target to different ones."
         )
@@ -87,19 +94,8 @@ def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tupl
     return source, target, weight
 
 
-def _nodes_of(table: Table, column: int) -> np.ndarray:
-    """The node that each row names, or -1."""
-    found = table.db.execute(
-        f"""SELECT edge.row::INT AS row, coalesce(ids.rowid, -1)::INT AS node
-        FROM {table.data} AS edge LEFT JOIN ids ON nfc_normalize(edge.c{column}) = ids.key"""
-    ).fetchnumpy()
-    nodes = np.empty(len(found["row"]), np.int32)
-    nodes[found["row"]] = found["node"]  # a join keeps no order
-    return nodes
-
-
 def _weights(table: Table, column: int, decimal: str) -> np.ndarray:
-    weights, _ = cells.numbers(table, column, decimal)
+    weights, _ = next(cells.numbers(table, [column], decimal))
     if (bad := bad_weights(weights)).any():
         row = int(bad.argmax())
         text = table.cell(row, column)

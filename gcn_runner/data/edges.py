@@ -53,8 +53,8 @@ def symmetrized(
     if weights is not None:
         ends, weights = _positive(ends, weights.astype(np.float64), dtype, place, notes)
 
-    # Sorted by this key, the listings of a pair lie side by side. The last bit is the direction.
-    keys = (ends.min(axis=0).astype(np.int64) * nodes + ends.max(axis=0)) * 2 + (ends[0] > ends[1])
+    # Sorted by this key, the listings of a pair lie side by side. Its bits: low end, high end, direction.
+    keys = np.minimum(*ends).astype(np.int64) << 32 | np.maximum(*ends) << 1 | (ends[0] > ends[1])
     if weights is None:
         keys.sort()
     else:
@@ -63,7 +63,8 @@ def symmetrized(
     directed = int(np.count_nonzero(np.diff(keys, prepend=-1)))
     keys >>= 1
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    low, high = (part.astype(np.int32) for part in np.divmod(keys[firsts], nodes))
+    pairs = keys[firsts]
+    low, high = (pairs >> 31).astype(np.int32), (pairs & (2**31 - 1)).astype(np.int32)
     values = (
         np.ones(len(firsts), dtype) if weights is None else _largest(weights, firsts, notes).astype(dtype)
     )

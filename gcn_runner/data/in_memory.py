@@ -36,7 +36,7 @@ def adjacency_of(graph: Any) -> sp.csr_array:
 def _edges(data: Any) -> Edges:
     if hasattr(data, "node_types"):
         raise UserError("Graphs with several types of node are not supported.\nCall to_homogeneous() first.")
-    if not (hasattr(data, "num_nodes") and hasattr(data, "edge_attr")):
+    if not (hasattr(type(data), "num_nodes") and hasattr(data, "edge_attr")):
         raise UserError(f"The graph is a {type(data).__name__}.\nPass one PyG Data, such as dataset[0].")
     ends = _attribute(data, "edge_index")
     if ends is None and (matrix := _attribute(data, "adj_t") or _attribute(data, "adj")):

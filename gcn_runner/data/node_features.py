@@ -56,9 +56,8 @@ class NodeFeatures:
                 f"{self.table.path} has {counted(len(columns), 'feature column')}, and the model was "
                 f"trained on {encoding['width']:,}.\nGive the same features in the same order."
             )
-        raw = self._stacked(
-            [self._checked(c, *cells.numbers(self.table, c, self.dataset.decimal)) for c in columns]
-        )
+        parsed = cells.numbers(self.table, columns, self.dataset.decimal)
+        raw = self._stacked([self._checked(column, *next(parsed)) for column in columns])
         categories = {name: self.table.distinct(self._saved(name)) for name in encoding.get("categories", {})}
         return self._encoded(raw, [self.table.title(column) for column in columns], categories, encoding)
 
@@ -90,6 +89,8 @@ class NodeFeatures:
         picks, drops = self._picks_and_drops()
         if picks or self.dataset.features == ():
             return [column for column in picks if column not in drops]
+        if self.dataset.split is None and (unused := self.table.find("split")) is not None:
+            drops.add(unused)  # a split that is switched off does not become a feature
         others = [c for c in range(len(self.table.names)) if c not in self.taken and c not in drops]
         for column in others:  # such as the row numbers that pandas and R write
             if not self.table.names[column] and self.table.first(f"c{column} <> ''") is not None:
@@ -101,10 +102,12 @@ class NodeFeatures:
         table, picks = self.table, self._picks_and_drops()[0]
         forced = {self._named(name, "categorical") for name in self.dataset.categorical}
         numbers, categories, empty = {}, {}, []
-        for column in sorted(self._chosen(), key=lambda c: (natural(folded(table.title(c))), table.title(c))):
+        chosen = sorted(self._chosen(), key=lambda c: (natural(folded(table.title(c))), table.title(c)))
+        parsed = cells.numbers(table, [c for c in chosen if c not in forced], self.dataset.decimal)
+        for column in chosen:
             name = table.title(column)
             if column not in forced:
-                values, unread = cells.numbers(table, column, self.dataset.decimal)
+                values, unread = next(parsed)
                 if not unread.any() and np.isnan(values).all():
                     empty.append(name)
                     continue

@@ -7,6 +7,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +24,17 @@ from gcn_runner.settings.datasets import Planetoid, Pyg
 
 DOWNLOAD_TIMEOUT = 10
 
+_guarded = ContextVar("guarded", default="")  # the data set that is loading, if it may not unpickle
+
 
 def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, encoding: Encoding | None) -> Graph:
     cls, args = _class(dataset.cls), dict[str, Any](dataset.args)
     if "root" in args:
         args["root"] = str(Path(str(args["root"])).expanduser())
+    if cls.__name__ == "CornellTemporalHyperGraphDataset":  # it passes its files' text to eval
+        raise UserError(
+            "Hypergraphs are not supported.\nChoose a data set that is one graph with node labels."
+        )
     if cls.__name__ == "Planetoid":
         data = _planetoid(cls, args, Path(args.get("root", data_dir)))
     elif "root" in inspect.signature(cls).parameters:
@@ -74,10 +82,10 @@ def _planetoid(cls: Any, args: dict[str, Any], folder: Path) -> Any:
         raw.mkdir(parents=True)
         for ending, content in verified_files(settings, folder).items():
             (raw / f"ind.{settings.name}.{ending}").write_bytes(content)
-        return _only_graph(cls, {**args, "root": root})
+        return _only_graph(cls, {**args, "root": root}, checked=True)
 
 
-def _only_graph(cls: Any, args: dict[str, Any]) -> Any:
+def _only_graph(cls: Any, args: dict[str, Any], checked: bool = False) -> Any:
     name, signature = cls.__name__, inspect.signature(cls)
     try:
         signature.bind(**args)
@@ -87,10 +95,12 @@ def _only_graph(cls: Any, args: dict[str, Any]) -> Any:
             "Set one with +dataset.args.NAME=VALUE."
         ) from error
     try:
-        with _seeded(), redirect_stdout(sys.stderr):
+        with _seeded(), redirect_stdout(sys.stderr), nullcontext() if checked else _no_pickles(name):
             graphs = cls(**args)
             if len(graphs) == 1:
                 return graphs[0]
+    except UserError:
+        raise
     except Exception as error:  # a hundred classes, each with failures of its own
         reason = " ".join(f"{type(error).__name__} {error}".split())
         files = f", and the network or the files in {args['root']}" if "root" in args else ""
@@ -98,6 +108,29 @@ def _only_graph(cls: Any, args: dict[str, Any]) -> Any:
     raise UserError(
         f"{name} has {len(graphs):,} graphs.\nChoose a data set that is one graph with node labels."
     )
+
+
+@contextmanager
+def _no_pickles(name: str) -> Iterator[None]:
+    """Some classes unpickle what they download. Stop them at the first object, before it can run code."""
+    _watch_pickles()
+    token = _guarded.set(name)
+    try:
+        yield
+    finally:
+        _guarded.reset(token)
+
+
+@cache  # an audit hook cannot be removed, so there is only ever one
+def _watch_pickles() -> None:
+    def hook(event: str, _: tuple[Any, ...]) -> None:
+        if event == "pickle.find_class" and (name := _guarded.get()):
+            raise UserError(
+                f"{name} loads a pickled file that has no pinned checksum, and could run code.\n"
+                "If you trust the file, load the graph yourself and pass it from Python."
+            )
+
+    sys.addaudithook(hook)
 
 
 @contextmanager

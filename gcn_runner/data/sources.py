@@ -7,6 +7,7 @@ from typing import Any
 
 from gcn_runner.data import npz, planetoid, pyg, synthetic
 from gcn_runner.data.graph import Graph, identity_features
+from gcn_runner.data.wording import counted
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
 
@@ -48,6 +49,6 @@ def _as_saved(graph: Graph, encoding: Mapping[str, Any]) -> Graph:
     )
     width = encoding["width"] + len(encoding.get("categories", {}))
     raise UserError(
-        f"The model was trained on {width:,} features of another kind, and {graph.name} has {has}.\n"
+        f"The model was trained on {counted(width, 'feature')} of another kind, and {graph.name} has {has}.\n"
         "Predict on a graph with the same features."
     )

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,11 @@ from gcn_runner.settings.datasets import Csv
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 TOP_ROWS = 50  # the header must be among these
 SAMPLE_ROWS = 2048  # these give the separator and the number of columns
+QUERY_COLUMNS = 64  # a query for each column would make a wide table slow
 BYTES_PER_CELL = 40
+# DuckDB drops all that follows an unclosed quote without a word. It has not, if this added row arrives.
+LAST_ROW = "gcn-run:end-of-file"
+ONE_SPACE = "Each space starts a new cell, so put just one between cells, or use commas or tabs."
 # No unquoted cell is a line break, so NULL marks only the cells that a short row lacks.
 OPTIONS = """header = false, comment = '', quote = '"', escape = '"', compression = 'none',
     null_padding = true, nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false"""
@@ -58,9 +63,13 @@ class Table:
         """SQL for the rows of data, each with its number as `row`."""
         return f"(SELECT rowid - {self.start} AS row, * FROM {self.role} WHERE rowid >= {self.start})"
 
-    def values(self, expression: str) -> np.ndarray:
-        """An SQL expression's value for each row of data."""
-        return self.db.execute(f"SELECT {expression} AS v FROM {self.role}").fetchnumpy()["v"][self.start :]
+    def values(self, expressions: Sequence[str]) -> Iterator[np.ndarray]:
+        """Each SQL expression's value for each row of data. NULL is masked."""
+        for first in range(0, len(expressions), QUERY_COLUMNS):
+            batch = expressions[first : first + QUERY_COLUMNS]
+            named = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(batch))
+            for values in self.db.execute(f"SELECT {named} FROM {self.role}").fetchnumpy().values():
+                yield values[self.start :]
 
     def first(self, condition: str) -> int | None:
         """The first row of data that meets an SQL condition."""
@@ -74,12 +83,21 @@ class Table:
 
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's different values, and each row's position among them."""
-        positions: dict[str, int] = {}
-        cells = self.values(f"nfc_normalize(coalesce(c{column}, ''))")
-        codes = np.fromiter(
-            (positions.setdefault(cell, len(positions)) for cell in cells), np.int64, len(cells)
+        self.db.execute(
+            f"""CREATE OR REPLACE TABLE texts AS SELECT nfc_normalize(coalesce(c{column}, '')) AS key
+            FROM {self.data} GROUP BY key ORDER BY min(row)"""
         )
-        return list(positions), codes
+        return self.db.execute("FROM texts").fetchnumpy()["key"].tolist(), self.positions(column, "texts")
+
+    def positions(self, column: int, keys: str) -> np.ndarray:
+        """For each row, where its cell is in the column `key` of the SQL table `keys`, or -1."""
+        found = self.db.execute(
+            f"""SELECT data.row::INT AS row, coalesce({keys}.rowid, -1)::INT AS position
+            FROM {self.data} AS data LEFT JOIN {keys} ON nfc_normalize(coalesce(c{column}, '')) = key"""
+        ).fetchnumpy()
+        positions = np.empty(len(found["row"]), np.int32)
+        positions[found["row"]] = found["position"]  # a join keeps no order
+        return positions
 
     def line(self, row: int) -> int:
         """The line on which a row starts. DuckDB keeps no line numbers, so this reads the file again."""
@@ -92,16 +110,18 @@ class Table:
     def title(self, column: int) -> str:
         return self.names[column] or f"column{column + 1}"
 
+    @cached_property
+    def titles(self) -> list[str]:
+        return [self.title(column) for column in range(len(self.names))]
+
     def find(self, name: str) -> int | None:
         """The column with this name: exactly, or else in any letter case."""
-        titles = [self.title(column) for column in range(len(self.names))]
-        if name in titles:
-            return titles.index(name)
-        return next((column for column, title in enumerate(titles) if folded(title) == folded(name)), None)
+        return index_of(name, self.titles)
 
     def lacks(self, what: str, cure: str) -> UserError:
-        titles = some(map(self.title, range(len(self.names))), 12)
-        return UserError(f"{self.path} has no {what}. Its columns are {titles}.\n{cure}")
+        if len(self.names) == 1:
+            cure += " If it should have more, look for a quote that is not closed, or set dataset.separator."
+        return UserError(f"{self.path} has no {what}. Its columns are {some(self.titles, 12)}.\n{cure}")
 
     def below(self, index: int, notes: list[str], header: bool = True) -> "Table":
         """The table that starts at `top[index]`, with or without a header. Every row must fit that one."""
@@ -129,6 +149,13 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
+def index_of(name: str, cells: Sequence[str | None]) -> int | None:
+    if name in cells:
+        return cells.index(name)
+    wanted = folded(name)
+    return next((index for index, cell in enumerate(cells) if cell and folded(cell) == wanted), None)
+
+
 @contextmanager
 def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     """A private database that fetches no extensions, and a folder for its scratch files."""
@@ -136,6 +163,7 @@ def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "disabled_optimizers": "common_subexpressions",  # its time is quadratic in a table's width
             "python_enable_replacements": False,
             "temp_directory": folder,
             "threads": cores(),
@@ -169,11 +197,14 @@ def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: st
         width = max([1, *(len(cells) for _, cells in sample)])
         require_memory(BYTES_PER_CELL * lines * width + copy.stat().st_size, f"Reading {path}", SMALLER)
         columns = [f"c{column}" for column in range(width)]
+        with copy.open("a", encoding="utf-8", newline="") as out:
+            out.write(f"\n{LAST_ROW}\n")
         db.execute(
             f"""CREATE TABLE {role} AS SELECT {", ".join(f"{_trimmed(name)} AS {name}" for name in columns)}
             FROM read_csv($file, delim = $separator, columns = $columns, parallel = $parallel,
                 auto_detect = false, skip = 0, {OPTIONS})
-            WHERE regexp_matches(concat({", ".join(columns)}), '[^\\s\\pZ]')""",
+            WHERE CASE WHEN ascii(c0) BETWEEN 33 AND 126 THEN true -- spares most rows the search
+                ELSE regexp_matches(concat({", ".join(columns)}), '[^\\s\\pZ]') END""",
             {
                 "file": str(copy),
                 "separator": separator,
@@ -182,7 +213,10 @@ def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: st
             },
         )
     except duckdb.InvalidInputException as error:
-        raise _unreadable(path, copy, separator, width, error) from error
+        reason = str(error).splitlines()[0].replace(str(copy), str(path))
+        raise _unreadable(path, copy, separator, width, reason) from error
+    if db.execute(f"DELETE FROM {role} WHERE c0 = '{LAST_ROW}'").fetchall() == [(0,)]:
+        raise _unreadable(path, copy, separator, width, "its last rows cannot be read")
     top = db.execute(f"FROM {role} LIMIT {TOP_ROWS}").fetchall()
     return Table(db, role, path, copy, separator, top)
 
@@ -224,15 +258,17 @@ def _separator(db: duckdb.DuckDBPyConnection, copy: Path) -> str:
     query = f"""SELECT Delimiter, len(Columns)
         FROM sniff_csv(?, all_varchar = true, sample_size = {SAMPLE_ROWS}, {OPTIONS})"""
     separator, width = db.execute(query, [str(copy)]).fetchall()[0]
-    if width == 1 and len(next(_records(copy, " "), (0, []))[1]) > 1:
-        return " "  # many edge lists have spaces, which DuckDB does not try
-    return separator
+    if width > 1:
+        return separator
+    top = itertools.islice(_records(copy, " "), TOP_ROWS)
+    # Many edge lists have spaces, which DuckDB does not try.
+    return " " if any(len(cells) > 1 for _, cells in top) else ","
 
 
 def _records(copy: Path, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line and its cells. A row with broken quotes ends them, as a row of no cells."""
     with copy.open(encoding="utf-8-sig", newline="") as text:
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
         line = 1
         try:
             for cells in reader:
@@ -243,22 +279,23 @@ def _records(copy: Path, separator: str, strict: bool = False) -> Iterator[tuple
             yield line, []
 
 
-def _unreadable(path: Path, copy: Path, separator: str, width: int, error: Exception) -> UserError:
+def _unreadable(path: Path, copy: Path, separator: str, width: int, reason: str) -> UserError:
     for line, cells in _records(copy, separator, strict=True):
         if not cells:
             return UserError(
                 f"{path}, line {line}: a quote is not closed, or text follows it.\n"
-                'Put quotes around the whole cell, and write a quote inside it as "".'
+                'Put quotes around the whole cell, and write a quote inside it as "". '
+                f"If the separator is not {separator!r}, set dataset.separator."
             )
         if 0 < width < len(cells):
             return _ragged(f"{path}, line {line}", cells, width, separator)
-    reason = str(error).splitlines()[0].replace(str(copy), str(path))
     return UserError(f"{path} is not a table ({reason}).\nSave it as CSV, or set dataset.separator.")
 
 
 def _ragged(place: str, cells: Sequence[str], width: int, separator: str) -> UserError:
+    cure = f"Give each row a cell for each column, with quotes around any that holds {separator!r}."
     return UserError(
         f"{place}: {quoted(separator.join(cells))} has {counted(len(cells), 'cell')}, and the table has "
-        f"{counted(width, 'column')}.\nGive each row a cell for each column, with quotes around any that "
-        f"holds {separator!r}. If that is not the separator, set dataset.separator."
+        f"{counted(width, 'column')}.\n{ONE_SPACE if separator == ' ' else cure} "
+        "If that is not the separator, set dataset.separator."
     )

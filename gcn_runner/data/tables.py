@@ -29,7 +29,9 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
         nodes = node_table.with_header(
             read_table(db, folder, dataset.nodes, "nodes", dataset), dataset, notes
         )
-        roles = _roles(nodes, dataset, predicting=encoding is not None)
+        roles = _roles(nodes, dataset, encoding)
+        found = ", ".join(f"{quoted(nodes.title(column))} is the {role}" for role, column in roles.items())
+        notes.append(f"In {nodes.path.name}, {found}.")
         ids, order = node_table.number_nodes(nodes, roles["id"], notes)
         labels, classes = np.full(len(ids), UNLABELLED, np.int64), tuple[str, ...]()
         if "label" in roles:
@@ -52,13 +54,18 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
     return Graph(name, adjacency, features, labels, classes, splits, ids, encoding, tuple(notes))
 
 
-def _roles(nodes: Table, dataset: Csv, predicting: bool) -> dict[str, int]:
+def _roles(nodes: Table, dataset: Csv, encoding: Encoding | None) -> dict[str, int]:
     """The id, label and split columns. Prediction needs only the first."""
+    predicting = encoding is not None
     found = {
         "id": columns.required(nodes, "id", dataset.id),
         "label": (columns.optional if predicting else columns.required)(nodes, "label", dataset.label),
         "split": (columns.optional if predicting else columns.if_named)(nodes, "split", dataset.split),
     }
+    if encoding is not None:  # where the labels are absent, a feature named "y" must not pass for them
+        trained_on = map(nodes.find, [*encoding.get("columns", ()), *encoding.get("categories", ())])
+        if found["label"] in trained_on:
+            found["label"] = None
     if found["id"] == found["label"]:
         raise nodes.lacks(
             "label column besides its ids", "Set dataset.id and dataset.label to different ones."
