@@ -1,0 +1,69 @@
+"""Reads graphs as a run does: with the defaults in conf/dataset/, and a few settings on top."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import yaml
+from pydantic import TypeAdapter
+
+from gcn_runner.data.sources import load_graph
+from gcn_runner.errors import UserError
+from gcn_runner.settings.datasets import Dataset
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "tests" / "samples" / "tables"
+NODES = "id,label\na,p\nb,q\nc,p\n"
+EDGES = "source,target\na,b\nb,c\n"
+
+
+def load(name, folder, saved=None, **settings):
+    defaults = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
+    dataset = TypeAdapter(Dataset).validate_python({**defaults, **settings})
+    return load_graph(dataset, folder, folder / "cache", saved)
+
+
+def read(folder, nodes=NODES, edges=EDGES, saved=None, **settings):
+    """The graph in two tables, each given as text or bytes."""
+    paths = {"nodes": folder / "nodes.csv", "edges": folder / "edges.csv"}
+    for path, content in zip(paths.values(), (nodes, edges), strict=True):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load("csv", folder, saved, **paths, **settings)
+
+
+@contextmanager
+def refused(*phrases):
+    with pytest.raises(UserError) as caught:
+        yield
+    message = str(caught.value)
+    assert message.count("\n") <= 1, message
+    assert all(phrase in message for phrase in phrases), message
+
+
+def dense(matrix):
+    return matrix.toarray() if sp.issparse(matrix) else matrix
+
+
+def edges_of(graph):
+    """Each undirected edge's weight, under the sorted ids of its ends."""
+    assert (graph.adjacency != graph.adjacency.T).nnz == 0
+    ids, upper = graph.ids or range(graph.nodes), sp.triu(graph.adjacency).tocoo()
+    return {
+        tuple(sorted((ids[row], ids[column]))): float(weight)
+        for row, column, weight in zip(upper.row, upper.col, upper.data, strict=True)
+    }
+
+
+def labels_of(graph):
+    return [graph.classes[label] if label >= 0 else None for label in graph.labels]
+
+
+def noted(graph, phrase):
+    return any(phrase in note for note in graph.notes)
+
+
+def standardized(values):
+    values = np.array(values, float)
+    return np.nan_to_num((values - np.nanmean(values)) / np.nanstd(values))
