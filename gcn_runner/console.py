@@ -1,12 +1,10 @@
 """Progress and warnings, on standard error."""
 
 import logging
+import multiprocessing
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-
-from gcn_runner.files import write_text
 
 LOGGER = logging.getLogger("gcn_runner")
 
@@ -17,9 +15,16 @@ def printable(text: str) -> str:
 
 
 class _Terminal(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self.said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        print(printable(prefix + record.getMessage()), file=sys.stderr, flush=True)
+        text = printable(prefix + record.getMessage())
+        if text not in self.said or record.levelno > logging.INFO:  # a sweep reads the same data many times
+            self.said.add(text)
+            print(text, file=sys.stderr, flush=True)
 
 
 class _Transcript(logging.Handler):
@@ -34,27 +39,27 @@ class _Transcript(logging.Handler):
 
 def log_to_terminal() -> None:
     """Show our messages. Each process of the command calls this; the Python API does not."""
-    LOGGER.handlers = [_Terminal(logging.INFO)]
+    if not any(isinstance(handler, _Terminal) for handler in LOGGER.handlers):
+        LOGGER.addHandler(_Terminal())
     LOGGER.setLevel(logging.DEBUG)
     LOGGER.propagate = False
 
 
 @contextmanager
-def log_to_file(path: Path) -> Iterator[None]:
-    """Write the messages of this block to `path` when it ends, however it ends."""
-    transcript = _Transcript()
-    LOGGER.addHandler(transcript)
+def transcript() -> Iterator[list[str]]:
+    """Yield a list that gathers the messages of this block, a line each."""
+    handler = _Transcript()
+    LOGGER.addHandler(handler)
     try:
-        yield
+        yield handler.lines
     finally:
-        LOGGER.removeHandler(transcript)
-        write_text(path, "".join(transcript.lines))
+        LOGGER.removeHandler(handler)
 
 
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar. Off a terminal there is no bar."""
-    if not sys.stderr.isatty():
+    """Yield a function that advances a bar. There is none off a terminal, or in a launcher's worker."""
+    if not sys.stderr.isatty() or multiprocessing.current_process().name != "MainProcess":
         yield lambda amount: None
         return
     from rich.console import Console

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,23 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(folder: Path, last: str) -> Iterator[Path]:
+    """Yield a scratch folder whose content moves into `folder` if the block ends without an error.
+
+    The file `last` arrives last, so where it stands, the rest is whole and belongs to it.
+    """
+    stage = folder / f".{uuid.uuid4().hex[:8]}.part"
+    stage.mkdir(parents=True)
+    try:
+        yield stage
+        (folder / last).unlink(missing_ok=True)
+        for path in sorted(stage.iterdir(), key=lambda path: path.name == last):
+            path.replace(folder / path.name)
+    finally:
+        shutil.rmtree(stage)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -111,13 +129,13 @@ def cached(path: Path, build: Callable[[], Arrays]) -> Arrays:
             for leftover in path.parent.glob(f".{path.name}.*.part"):
                 leftover.unlink()
             arrays = build()
-            write_arrays(path, {**arrays, "checksum": _checksum(arrays)})
+            write_arrays(path, {**arrays, "checksum": np.frombuffer(checksum(arrays).encode(), np.uint8)})
         return arrays
 
 
-def _checksum(arrays: Arrays) -> np.ndarray:
+def checksum(arrays: Arrays) -> str:
     names = sorted(arrays)
-    return np.frombuffer(fingerprint(names, *(arrays[name] for name in names)).encode(), np.uint8)
+    return fingerprint(names, *(arrays[name] for name in names))
 
 
 def _intact(path: Path) -> Arrays | None:
@@ -125,7 +143,7 @@ def _intact(path: Path) -> Arrays | None:
         return None
     try:
         arrays = safetensors.numpy.load_file(path)
-        if np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
+        if arrays.pop("checksum").tobytes() == checksum(arrays).encode():
             return arrays
     except (safetensors.SafetensorError, KeyError):
         pass

@@ -48,9 +48,7 @@ def test_word_counts_are_divided_by_row_sums_and_stay_sparse(tmp_path):
 
 def test_a_wide_table_keeps_its_columns_apart(tmp_path):
     values = np.random.default_rng(0).integers(1, 1000, (3, 150))
-    assert_features(
-        read(tmp_path, table(**{f"x{i}": x for i, x in enumerate(values.T)}), "", scaling="none"), values
-    )
+    assert_features(read(tmp_path, table(**{f"x{i}": x for i, x in enumerate(values.T)}), "", scaling="none"), values)
 
 
 def test_the_scaling_can_be_set(tmp_path):

@@ -78,9 +78,7 @@ FORMS = {
     "trailing separator": lambda text: text.replace("\n", ",\n"),
     "reversed rows": lambda text: rewritten(text, lambda rows: [rows[0], *rows[:0:-1]]),
     "reversed columns": lambda text: rewritten(text, lambda rows: [row[::-1] for row in rows]),
-    "pandas index": lambda text: rewritten(
-        text, lambda rows: [[i or "", *row] for i, row in enumerate(rows)]
-    ),
+    "pandas index": lambda text: rewritten(text, lambda rows: [[i or "", *row] for i, row in enumerate(rows)]),
     "typographic minus": lambda text: text.replace(",-", ",−"),
 }
 
@@ -131,9 +129,7 @@ def test_columns_can_be_named(tmp_path):
 
 
 def test_the_columns_that_were_found_are_reported(tmp_path):
-    assert noted(
-        read(tmp_path, NODES.replace("id,label", "Node ID,y")), "'Node ID' is the id, 'y' is the label"
-    )
+    assert noted(read(tmp_path, NODES.replace("id,label", "Node ID,y")), "'Node ID' is the id, 'y' is the label")
 
 
 def test_nodes_without_labels_stay_in_the_graph_and_out_of_the_split(tmp_path):

@@ -109,9 +109,7 @@ def _mask(mask: Named, nodes: int) -> np.ndarray:
     return (rows if rows.shape[1] == nodes else rows.T).astype(bool)
 
 
-def _features(
-    raw: RawGraph, scaling: str, encoding: Encoding | None, notes: list[str]
-) -> tuple[Matrix, Encoding]:
+def _features(raw: RawGraph, scaling: str, encoding: Encoding | None, notes: list[str]) -> tuple[Matrix, Encoding]:
     nodes = raw.edges.nodes
     if encoding is not None and encoding["kind"] == "identity":
         return identity_features(nodes), encoding

@@ -50,9 +50,7 @@ def mostly_numbers(table: Table, column: int) -> bool:
     """Whether a column was meant to hold numbers, though some or all of its cells do not parse."""
     like = f"regexp_full_match(c{column}, '{NUMBER_LIKE}') OR try_cast(c{column} AS DOUBLE) IS NOT NULL"
     like = f"({like}) AND NOT contains(c{column}, '_')"
-    return bool(
-        table.scalar(f"SELECT avg(({like})::INT) > 0.5 FROM {table.data} WHERE NOT {is_blank(column)}")
-    )
+    return bool(table.scalar(f"SELECT avg(({like})::INT) > 0.5 FROM {table.data} WHERE NOT {is_blank(column)}"))
 
 
 def separator_hint(text: str) -> str:

@@ -30,9 +30,7 @@ def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list
     if (unknown := (ends < 0).any(axis=0)).any():
         row = int(unknown.argmax())
         name = table.cell(row, source if ends[0, row] < 0 else target)
-        problem = (
-            f"{quoted(name)} is not an id in {nodes.path.name}" if name else "an end of the edge is blank"
-        )
+        problem = f"{quoted(name)} is not an id in {nodes.path.name}" if name else "an end of the edge is blank"
         cure = f"Add the node, or mend or delete the edge ({counted(int(unknown.sum()), 'edge')} in all)."
         if not name and table.separator == " ":
             cure = ONE_SPACE
@@ -54,9 +52,7 @@ def _first_row(table: Table, dataset: Csv) -> tuple[int, bool]:
     untitled = None
     for index, row in enumerate(texts):
         known = [cell in ids for cell in row]
-        named = None not in (
-            columns.position(row, key, getattr(dataset, key)) for key in ("source", "target")
-        )
+        named = None not in (columns.position(row, key, getattr(dataset, key)) for key in ("source", "target"))
         if named and dataset.header is not False and not any(known):
             return index, True
         is_comment = row[0].startswith(("#", "%")) and not (columns.filled(row) > 1 and known[1])
@@ -78,9 +74,7 @@ def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tupl
     source = next(free, None) if source is None else source
     target = next(free, None) if target is None else target
     if source is None or target is None or len({source, target, weight}) < 3:
-        raise table.lacks(
-            "two columns for the ends", "Set dataset.source and dataset.target to different ones."
-        )
+        raise table.lacks("two columns for the ends", "Set dataset.source and dataset.target to different ones.")
     others = [column for column in free if table.first(f"c{column} <> ''") is not None]
     if not header:
         if dataset.weight == columns.AUTO and len(others) == 1:
@@ -88,9 +82,7 @@ def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tupl
         weighted = "" if weight is None else f", and column {weight + 1} is its weight"
         notes.append(f"{table.path.name} has no header: every row is an edge{weighted}.")
     if others and weight is None and dataset.weight is not None:
-        notes.append(
-            f"The edges have no weights. To use {quoted(table.title(others[0]))}, set dataset.weight."
-        )
+        notes.append(f"The edges have no weights. To use {quoted(table.title(others[0]))}, set dataset.weight.")
     return source, target, weight
 
 

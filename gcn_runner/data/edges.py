@@ -65,9 +65,7 @@ def symmetrized(
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     pairs = keys[firsts]
     low, high = (pairs >> 31).astype(np.int32), (pairs & (2**31 - 1)).astype(np.int32)
-    values = (
-        np.ones(len(firsts), dtype) if weights is None else _largest(weights, firsts, notes).astype(dtype)
-    )
+    values = np.ones(len(firsts), dtype) if weights is None else _largest(weights, firsts, notes).astype(dtype)
 
     upper = sp.csr_array((values, (low, high)), shape=(nodes, nodes))
     adjacency = sp.csr_array(upper.maximum(upper.T))
@@ -109,6 +107,4 @@ def _report(adjacency: sp.csr_array, listed: int, directed: int, pairs: int) -> 
         (int((np.diff(adjacency.indptr) == looped).sum()), "isolated node", "kept"),
     ]
     details = ", ".join(f"{counted(count, noun)} {fate}" for count, noun, fate in counts if count)
-    return [
-        f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."
-    ]
+    return [f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."]

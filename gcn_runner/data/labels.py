@@ -26,9 +26,7 @@ def from_names(names: Sequence[str], codes: np.ndarray, place: Place) -> Labels:
     labels = np.array([positions.get(name, UNLABELLED) for name in names], np.int64)[codes]
 
     def refuse(name: str, problem: str) -> UserError:
-        return UserError(
-            f"{place(int((labels == positions[name]).argmax()))}: the label {quoted(name)} {problem}"
-        )
+        return UserError(f"{place(int((labels == positions[name]).argmax()))}: the label {quoted(name)} {problem}")
 
     for name in classes:
         # A name may well hold a comma or a bar. It is a list only if its parts are classes too.
@@ -62,9 +60,7 @@ def from_array(values: np.ndarray, what: str, class_names: Sequence[str] = ()) -
 
 
 def texts(array: np.ndarray) -> list[str]:
-    return [
-        item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in array.tolist()
-    ]
+    return [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in array.tolist()]
 
 
 def _from_one_hot(rows: np.ndarray, what: str) -> np.ndarray:
@@ -84,26 +80,20 @@ def require_classes(classes: Sequence[str], what: str, unlabelled: str) -> None:
     """Training, unlike prediction, needs classes to tell apart."""
     if len(classes) < 2:
         found = f"only one class, {quoted(classes[0])}" if classes else "no labels"
-        raise UserError(
-            f"{what} has {found}.\nLabel nodes of at least two classes ({unlabelled} is no label)."
-        )
+        raise UserError(f"{what} has {found}.\nLabel nodes of at least two classes ({unlabelled} is no label).")
 
 
 def lookalikes(names: Sequence[str], what: str) -> list[str]:
     """A note if two names differ only as slips of typing do. They stay apart: 'a' and 'A' may be meant."""
     seen: dict[str, str] = {}
     for name in names:
-        other = seen.setdefault(
-            unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip("."), name
-        )
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip("."), name)
         if other != name:
             return [f"{quoted(other)} and {quoted(name)} are two {what}. If they are one, spell them alike."]
     return []
 
 
-def own_splits(
-    masks: Mapping[str, np.ndarray], labels: np.ndarray, what: str, notes: list[str]
-) -> tuple[Split, ...]:
+def own_splits(masks: Mapping[str, np.ndarray], labels: np.ndarray, what: str, notes: list[str]) -> tuple[Split, ...]:
     """Splits from `[splits, nodes]` masks by part. A part with one row serves every split."""
     if not masks:
         return ()
@@ -129,7 +119,5 @@ def own_splits(
             notes.append(f"The split in {what} is not used, as it has no labelled {part} nodes.")
             return ()
     if not has_test:
-        notes.append(
-            "The split has no labelled test nodes, so the labelled nodes outside it are the test set."
-        )
+        notes.append("The split has no labelled test nodes, so the labelled nodes outside it are the test set.")
     return tuple(Split(*map(np.flatnonzero, split)) for split in zip(train, val, test, strict=True))

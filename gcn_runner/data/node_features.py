@@ -149,15 +149,11 @@ class NodeFeatures:
     def _encoded(
         self, raw: np.ndarray, names: list[str], categories: dict[str, Categories], encoding: Encoding
     ) -> Matrix:
-        scaled = features.apply(
-            raw, encoding, lambda index: f"Column {quoted(names[index])} of {self.table.path}"
-        )
+        scaled = features.apply(raw, encoding, lambda index: f"Column {quoted(names[index])} of {self.table.path}")
         self.notes.extend(features.describe(raw, encoding))
         if categories:
             self.notes.append(f"One-hot encoded {counted(len(categories), 'column')}: {some(categories)}.")
-        blocks = [
-            self._one_hot(name, *found, encoding["categories"][name]) for name, found in categories.items()
-        ]
+        blocks = [self._one_hot(name, *found, encoding["categories"][name]) for name, found in categories.items()]
         return features.packed(scaled, *blocks)
 
     def _one_hot(self, name: str, texts: list[str], codes: np.ndarray, known: list[str]) -> sp.csr_array:

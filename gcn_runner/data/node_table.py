@@ -66,15 +66,11 @@ def number_nodes(table: Table, column: int, notes: list[str]) -> tuple[list[str]
     found = table.db.execute("SELECT id, row FROM ids").fetchnumpy()
     last = table.cell(len(found["row"]) - 1, column)
     if folded(last).rstrip(":") in ("total", "totals", "grand total", "sum"):
-        notes.append(
-            f"The last row of {table.path.name}, {quoted(last)}, is a node. Delete it if it is a sum."
-        )
+        notes.append(f"The last row of {table.path.name}, {quoted(last)}, is a node. Delete it if it is a sum.")
     return found["id"].tolist(), found["row"]
 
 
-def read_labels(
-    table: Table, column: int, order: np.ndarray, dataset: Csv, notes: list[str]
-) -> labels.Labels:
+def read_labels(table: Table, column: int, order: np.ndarray, dataset: Csv, notes: list[str]) -> labels.Labels:
     names, codes = table.distinct(column)
     names = ["" if name in dataset.unlabelled else name for name in names]
     by_row, classes = labels.from_names(names, codes, table.place)

@@ -32,9 +32,7 @@ def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, encoding: Encoding |
     if "root" in args:
         args["root"] = str(Path(str(args["root"])).expanduser())
     if cls.__name__ == "CornellTemporalHyperGraphDataset":  # it passes its files' text to eval
-        raise UserError(
-            "Hypergraphs are not supported.\nChoose a data set that is one graph with node labels."
-        )
+        raise UserError("Hypergraphs are not supported.\nChoose a data set that is one graph with node labels.")
     if cls.__name__ == "Planetoid":
         data = _planetoid(cls, args, Path(args.get("root", data_dir)))
     elif "root" in inspect.signature(cls).parameters:
@@ -49,9 +47,7 @@ def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, encoding: Encoding |
 
 def _class(name: str | None) -> Any:
     if name is None:
-        raise UserError(
-            "dataset=pyg needs a class of torch_geometric.datasets.\nSet dataset.cls=KarateClub, say."
-        )
+        raise UserError("dataset=pyg needs a class of torch_geometric.datasets.\nSet dataset.cls=KarateClub, say.")
     from torch_geometric import datasets
 
     classes = {key.lower(): cls for key, cls in vars(datasets).items() if inspect.isclass(cls)}
@@ -91,8 +87,7 @@ def _only_graph(cls: Any, args: dict[str, Any], checked: bool = False) -> Any:
         signature.bind(**args)
     except TypeError as error:
         raise UserError(
-            f"{name}: {error}.\nIt takes {', '.join(signature.parameters)}. "
-            "Set one with +dataset.args.NAME=VALUE."
+            f"{name}: {error}.\nIt takes {', '.join(signature.parameters)}. Set one with +dataset.args.NAME=VALUE."
         ) from error
     try:
         with _seeded(), redirect_stdout(sys.stderr), nullcontext() if checked else _no_pickles(name):
@@ -105,9 +100,7 @@ def _only_graph(cls: Any, args: dict[str, Any], checked: bool = False) -> Any:
         reason = " ".join(f"{type(error).__name__} {error}".split())
         files = f", and the network or the files in {args['root']}" if "root" in args else ""
         raise UserError(f"PyG could not load {name}: {reason}.\nCheck dataset.args{files}.") from error
-    raise UserError(
-        f"{name} has {len(graphs):,} graphs.\nChoose a data set that is one graph with node labels."
-    )
+    raise UserError(f"{name} has {len(graphs):,} graphs.\nChoose a data set that is one graph with node labels.")
 
 
 @contextmanager

@@ -44,9 +44,7 @@ def _as_saved(graph: Graph, encoding: Mapping[str, Any]) -> Graph:
         return graph
     if encoding["kind"] == "identity":
         return replace(graph, features=identity_features(graph.nodes), encoding=encoding)
-    has = (
-        "no features" if graph.encoding["kind"] == "identity" else f"{graph.encoding['width']:,} word counts"
-    )
+    has = "no features" if graph.encoding["kind"] == "identity" else f"{graph.encoding['width']:,} word counts"
     width = encoding["width"] + len(encoding.get("categories", {}))
     raise UserError(
         f"The model was trained on {counted(width, 'feature')} of another kind, and {graph.name} has {has}.\n"

@@ -134,9 +134,7 @@ class Table:
         extra = [f"c{column} <> ''" for column in range(len(cells), len(self.top[0]))]
         if (row := table.first(" OR ".join([f"c{needed - 1} IS NULL", *extra]))) is not None:
             found = self.db.execute(f"FROM {self.role} WHERE rowid = {row + table.start}").fetchall()[0]
-            raise _ragged(
-                table.place(row), [cell for cell in found if cell is not None], needed, self.separator
-            )
+            raise _ragged(table.place(row), [cell for cell in found if cell is not None], needed, self.separator)
         seen: set[str] = set()
         for name in filter(None, table.names):
             if name in seen:
@@ -243,13 +241,10 @@ def _copy_as_utf8(path: Path, copy: Path, role: str, encoding: str) -> tuple[int
             "dataset.encoding=cp1252 or dataset.encoding=utf-16."
         ) from error
     except LookupError as error:
-        raise UserError(
-            f"dataset.encoding={encoding} is not a text encoding.\nTry utf-8 or cp1252."
-        ) from error
+        raise UserError(f"dataset.encoding={encoding} is not a text encoding.\nTry utf-8 or cp1252.") from error
     except OSError as error:
         raise UserError(
-            f"Cannot read {path}: {error.strerror}.\n"
-            f"Check dataset.{role}, and the space in {copy.parents[1]}."
+            f"Cannot read {path}: {error.strerror}.\nCheck dataset.{role}, and the space in {copy.parents[1]}."
         ) from error
     return lines + 1, has_quotes
 

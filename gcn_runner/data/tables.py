@@ -26,9 +26,7 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
     require_readable(dataset.edges, "edges")
     notes: list[str] = []
     with database() as (db, folder):
-        nodes = node_table.with_header(
-            read_table(db, folder, dataset.nodes, "nodes", dataset), dataset, notes
-        )
+        nodes = node_table.with_header(read_table(db, folder, dataset.nodes, "nodes", dataset), dataset, notes)
         roles = _roles(nodes, dataset, encoding)
         found = ", ".join(f"{quoted(nodes.title(column))} is the {role}" for role, column in roles.items())
         notes.append(f"In {nodes.path.name}, {found}.")
@@ -36,9 +34,7 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
         labels, classes = np.full(len(ids), UNLABELLED, np.int64), tuple[str, ...]()
         if "label" in roles:
             labels, classes = node_table.read_labels(nodes, roles["label"], order, dataset, notes)
-        splits = (
-            node_table.read_split(nodes, roles["split"], order, labels, notes) if "split" in roles else ()
-        )
+        splits = node_table.read_split(nodes, roles["split"], order, labels, notes) if "split" in roles else ()
 
         reader = NodeFeatures(nodes, dataset, {column: role for role, column in roles.items()}, order, notes)
         if encoding is None:
@@ -67,9 +63,7 @@ def _roles(nodes: Table, dataset: Csv, encoding: Encoding | None) -> dict[str, i
         if found["label"] in trained_on:
             found["label"] = None
     if found["id"] == found["label"]:
-        raise nodes.lacks(
-            "label column besides its ids", "Set dataset.id and dataset.label to different ones."
-        )
+        raise nodes.lacks("label column besides its ids", "Set dataset.id and dataset.label to different ones.")
     return {role: column for role, column in found.items() if column is not None}
 
 

@@ -81,9 +81,7 @@ class Network:
         rows = self.features[plan.nodes]
         return View(plan, Sparse(rows, plan.nodes) if sp.issparse(rows) else self.backend.tensor(rows)[None])
 
-    def forward(
-        self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None, embed: bool = False
-    ) -> Tensor:
+    def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None, embed: bool = False) -> Tensor:
         """The targets' logits or, with `embed`, the last layer's input. With a `draw`, dropout is on."""
         settings, nodes, passes = self.settings, view.plan.nodes, iter(view.plan.passes)
         last = settings.layers - 1
@@ -95,7 +93,9 @@ class Network:
             """dropout(ReLU(X)) W."""
             rate = settings.dropout if settings.dropout_at == "all" or layer in (0, last) else 0
             w, drop = weights[f"{layer}.weight"], dropout(rate, layer)
-            return ops.project(x, w, drop) if isinstance(x, Sparse) else ops.matmul(ops.activate(x, relu, nodes, drop), w)
+            return (
+                ops.project(x, w, drop) if isinstance(x, Sparse) else ops.matmul(ops.activate(x, relu, nodes, drop), w)
+            )
 
         def convolve(layer: int, z: Tensor) -> Tensor:
             """Σ_m b_m(L) Z_m. The bias follows the filter, unless it belongs to an MLP."""

@@ -95,9 +95,7 @@ class _Transform(Function):
 
 class _Activate(Function):
     @staticmethod
-    def forward(
-        ctx: Any, run: Primitives, x: Tensor, relu: bool, nodes: np.ndarray, dropout: Dropout | None
-    ) -> Tensor:
+    def forward(ctx: Any, run: Primitives, x: Tensor, relu: bool, nodes: np.ndarray, dropout: Dropout | None) -> Tensor:
         ctx.run, ctx.mask = run, (nodes, dropout)
         result = run.gate(x, x if relu else None, nodes, dropout)
         ctx.save_for_backward(result if relu else None)
@@ -110,9 +108,7 @@ class _Activate(Function):
 
 class _ChebyshevSum(Function):
     @staticmethod
-    def forward(
-        ctx: Any, run: Primitives, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor
-    ) -> Tensor:
+    def forward(ctx: Any, run: Primitives, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
         ctx.run, ctx.blocks = run, (operator, sizes)
         ctx.save_for_backward(coefs, z if coefs.requires_grad else None)
         return run.clenshaw(operator, sizes, z, coefs)

@@ -18,7 +18,7 @@ from gcn_runner.spectral.filter import Filter
 class Exact:
     def __init__(self, filter: Filter, basis: Eigenbasis, lambda_max: float, backend: Backend) -> None:
         self.filter, self.lambda_max, self.frequencies = filter, lambda_max, basis.frequencies
-        self.vectors = len(basis.spectrum)
+        self.rank = None if basis.exact else len(basis.spectrum)
         self._table = backend.tensor(filter.sample(2 * basis.frequencies / lambda_max)) if filter.basis else None
         self._eigenspace = backend.tensor(basis.eigenspace(basis.values))
         self._one = int(basis.eigenspace(1.0)) if basis.ones else None

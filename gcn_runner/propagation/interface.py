@@ -31,6 +31,7 @@ class Propagator(Protocol):
     filter: Filter
     lambda_max: float
     frequencies: np.ndarray  # the distinct eigenvalues, where they are known
+    rank: int | None  # how many eigenvectors there are, if some are left out
 
     def plan(self, targets: np.ndarray, times: int) -> Plan: ...
 

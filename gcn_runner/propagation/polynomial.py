@@ -16,6 +16,8 @@ from gcn_runner.spectral.laplacian import rescaled_laplacian
 
 
 class Polynomial:
+    rank: int | None = None
+
     def __init__(self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend) -> None:
         self.filter, self.lambda_max, self.frequencies = filter, lambda_max, np.empty(0)
         self._coefs = backend.tensor(filter.coefficients)

@@ -1,0 +1,1 @@
+"""What runs leave behind: metrics, checkpoints, statistics, tables and plots."""

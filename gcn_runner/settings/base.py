@@ -16,9 +16,7 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
-AbsolutePath = Annotated[
-    Path, BeforeValidator(_text), AfterValidator(lambda path: path.expanduser().absolute())
-]
+AbsolutePath = Annotated[Path, BeforeValidator(_text), AfterValidator(lambda path: path.expanduser().absolute())]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
 Seed = Annotated[Whole, Field(lt=2**32)]

@@ -83,6 +83,4 @@ class InMemory(Group):
     name: Literal["python"]
 
 
-Dataset = Annotated[
-    Planetoid | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")
-]
+Dataset = Annotated[Planetoid | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")]

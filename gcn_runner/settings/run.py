@@ -51,6 +51,13 @@ class Train(Group):
     def keeps_best(self) -> bool:
         return self.keep == "best" or (self.keep == "auto" and self.stop == "patience")
 
+    def in_effect(self) -> dict[str, Any]:
+        """The values that bear on a result."""
+        idle = {"name", "keep"} | {"window", "patience"} - {self.stop}
+        if not self.keeps_best and self.stop != "patience":
+            idle.add("monitor")
+        return self.model_dump(exclude=idle) | {"keeps_best": self.keeps_best}
+
 
 class Drawn(Group):
     seed: Seed
@@ -113,6 +120,9 @@ class Settings(Group):
     data_dir: AbsolutePath
     cache_dir: AbsolutePath
     experiment: str | None
+    # These two are not keys of the config. They say how it came about.
+    given: dict[str, str]  # the overrides, as typed
+    config_dirs: tuple[AbsolutePath, ...]
 
     @model_validator(mode="after")
     def _check_seeds(self) -> "Settings":
@@ -128,5 +138,10 @@ class Settings(Group):
 
     def record(self) -> dict[str, Any]:
         """What decides a result besides the seeds, in plain JSON values."""
-        groups = {"dataset": self.dataset, "model": self.effective_model, "train": self.train, "split": self.split}
+        groups = {
+            "dataset": self.dataset,
+            "model": self.effective_model,
+            "train": self.train,
+            "split": self.split,
+        }
         return {name: group.model_dump(mode="json") for name, group in groups.items()}

@@ -12,6 +12,9 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from gcn_runner.errors import UserError
 from gcn_runner.spectral.filter import Filter
 
+__all__ = ["appnp", "bernnet", "cheb", "chebnet2", "first_order", "gcn", "gpr", "mlp", "neighbors_only"]
+__all__ += ["sgc", "single_param", "spectral"]
+
 
 def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_loops: float = 0.0) -> Filter:
     """U g_θ(Λ) Uᵀ X W (Kipf and Welling 2017, eq. 3), where g_θ starts as the low-pass (1 - λ/2)³.

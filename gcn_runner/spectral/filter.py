@@ -77,13 +77,38 @@ class Filter:
             )
         return np.where(np.abs(coefs) > ROUNDING * np.abs(coefs).max(axis=0), coefs, 0.0)
 
+    @property
+    def true_degree(self) -> int:
+        """The degree at which the coefficients end. Ones that only fade into rounding do not end."""
+        sizes = np.abs(self.coefficients).max(axis=1)
+        last = int(np.flatnonzero(sizes).max(initial=0))
+        return last if sizes[last] >= 1e-8 * sizes.max() else len(sizes) - 1
+
+    def to_arrays(self, lam: np.ndarray) -> dict[str, np.ndarray]:
+        """The basis as numbers: a polynomial's coefficients, or else a fine table that includes `lam`."""
+        if self.degree is not None:
+            return {"coefficients": self.coefficients}
+        grid = np.union1d(np.linspace(0, 2, 4097), lam)
+        return {"grid": grid, "table": self.sample(grid)} if self.basis else {}
+
+
+def basis_from_arrays(arrays: dict[str, np.ndarray]) -> Response | None:
+    if "coefficients" in arrays:
+        return lambda lam: chebyshev.chebval(lam - 1, arrays["coefficients"])
+    if "table" in arrays:
+        return lambda lam: [np.interp(lam, arrays["grid"], term) for term in arrays["table"].T]
+    return None
+
 
 def sample(response: Response, lam: np.ndarray) -> np.ndarray:
     """One column for each function that `response` returns. A constant is a function too."""
     with np.errstate(all="ignore"):
         values = response(lam.copy())
     terms = values if isinstance(values, list | tuple) or np.ndim(values) == 2 else [values]
-    table = np.stack([np.broadcast_to(np.asarray(term, np.float64), lam.shape) for term in terms], axis=1)
+    try:
+        table = np.stack([np.broadcast_to(np.asarray(term, np.float64), lam.shape) for term in terms], axis=1)
+    except (ValueError, TypeError) as error:
+        raise UserError("The filter should return a number for each λ, or a list of such arrays.") from error
     if not (finite := np.isfinite(table).all(axis=1)).all():
         raise UserError(f"The filter is not finite at λ = {lam[~finite][0]:.4g}. It has to be, on [0, 2].")
     return table

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,9 +35,19 @@ class Chunk:
 
 
 @contextmanager
-def worker_pool(backend: Backend, workers: int) -> Iterator[ThreadPoolExecutor]:
-    """Threads to compute in. They flush denormals, which Adam's moments decay into and which are slow."""
-    users_threads = torch.get_num_threads()
+def worker_pool(
+    backend: Backend, workers: int, advance: Callable[[float], None]
+) -> Iterator[tuple[ThreadPoolExecutor, Callable[[int], None]]]:
+    """Threads to compute in, and a function for them to report progress with, which ends them after Ctrl-C.
+
+    They flush denormals, which Adam's moments decay into and which are slow.
+    """
+    users_threads, cancelled = torch.get_num_threads(), threading.Event()
+
+    def tick(amount: int) -> None:
+        if cancelled.is_set():
+            raise CancelledError
+        advance(amount)
 
     def prepare() -> None:
         torch.set_flush_denormal(True)
@@ -46,8 +56,9 @@ def worker_pool(backend: Backend, workers: int) -> Iterator[ThreadPoolExecutor]:
 
     pool = ThreadPoolExecutor(workers, initializer=prepare)
     try:
-        yield pool
+        yield pool, tick
     finally:
+        cancelled.set()
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(users_threads)
 
@@ -60,16 +71,11 @@ def train_all(
     splits: list[Split],
     seeds: np.ndarray,
     advance: Callable[[float], None] = lambda amount: None,
-) -> Iterator[Chunk]:
+) -> Generator[Chunk, None, None]:
     """Yield the chunks in order of split and seed. Only a few are in memory at a time."""
     if (settings.stop != "none" or settings.keeps_best) and not all(len(split.val) for split in splits):
         raise UserError("The split has no validation nodes. Add some, or set train.stop=none train.keep=last.")
-    layout, cancelled = lay_out(network, seeds, len(splits)), threading.Event()
-
-    def tick(amount: int) -> None:
-        if cancelled.is_set():
-            raise CancelledError
-        advance(amount)
+    layout = lay_out(network, seeds, len(splits))
 
     @torch.no_grad()
     def work(index: int, parts: dict[str, Labelled], chunk: np.ndarray) -> Chunk:
@@ -91,17 +97,14 @@ def train_all(
             )
         return Chunk(runs, tests, trained.histories, {n: w.cpu().numpy() for n, w in trained.weights.items()})
 
-    with worker_pool(network.backend, layout.workers) as pool:
+    with worker_pool(network.backend, layout.workers, advance) as (pool, tick):
         pending: deque[Future[Chunk]] = deque()
-        try:
-            for index, split in enumerate(splits):
-                named = {"train": split.train, "val": split.val, "test": split.test}
-                parts = {name: Labelled.of(network, labels, nodes) for name, nodes in named.items() if len(nodes)}
-                for chunk in layout.chunks:
-                    pending.append(pool.submit(work, index, parts, chunk))
-                    if len(pending) > 2 * layout.workers - 1:
-                        yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            cancelled.set()
+        for index, split in enumerate(splits):
+            named = {"train": split.train, "val": split.val, "test": split.test}
+            parts = {name: Labelled.of(network, labels, nodes) for name, nodes in named.items() if len(nodes)}
+            for chunk in layout.chunks:
+                pending.append(pool.submit(work, index, parts, chunk))
+                if len(pending) > 2 * layout.workers - 1:
+                    yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

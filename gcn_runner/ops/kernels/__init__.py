@@ -40,7 +40,7 @@ def _load_cached(cache: Path) -> None:
     here = Path(__file__).parent
     sources = [path.read_text("utf-8") for path in [*sorted(here.glob("*.py")), here.parent / "dropout.py"]]
     folder = cache / fingerprint(sources, str(here), numba.__version__, sys.version)
-    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         with locked(folder):  # numba's index is not safe under concurrent writers
             if not folder.exists():
@@ -51,7 +51,7 @@ def _load_cached(cache: Path) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
                 _import_all()
     finally:
-        numba.config.CACHE_DIR = users_setting  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = users_setting
 
 
 def _import_all() -> None:

@@ -109,9 +109,7 @@ def _scatter(matrix: Any, g: Array, out: Array, column: int, zero: Any) -> None:
 
 
 @kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
-def product_t(
-    part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, out: Array
-) -> None:
+def product_t(part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, out: Array) -> None:
     seeds, _, width = g.shape
     strips = -(-width // (4 * LANES))
     for task in range(*share(part, parts, seeds * strips)):

@@ -1,0 +1,55 @@
+# docs/configuration.md explains every key.
+defaults:
+  - _self_
+  - dataset: cora
+  - train: paper  # before model, so that a model can bring its own
+  - model: gcn
+  - split: auto
+  - device: auto
+  - experiment: null
+  - override hydra/help: commands
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+task: train
+K: ${oc.select:model.K,null}
+seed: 0
+runs: 1
+save_weights: true
+embeddings: false
+source: null
+resume: null
+experiment: null
+data_dir: ${oc.env:GCN_RUNNER_DATA,${user_cache:data}}
+cache_dir: ${oc.env:GCN_RUNNER_CACHE,${user_cache:derived}}
+
+# What all models share. A file in model/ names a filter, and changes what it needs to.
+model:
+  name: null  # the file's
+  filter: ???
+  K: null
+  hidden: 16
+  layers: 2
+  dropout: 0.5
+  dropout_at: all
+  filter_dropout: 0.0
+  bias: false
+  residual: false
+  propagate: each
+  method: auto
+  rank: null
+  response_lr: null
+  response_decay: 0.0
+
+hydra:
+  output_subdir: null
+  job:
+    name: gcn-run
+  run:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+    subdir: .jobs  # results go in folders that are named by their content, not by a job's number
+  callbacks:
+    start:
+      _target_: gcn_runner.cli.SweepStart

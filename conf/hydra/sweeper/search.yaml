@@ -1,0 +1,7 @@
+# Optuna's TPE search for the best mean validation accuracy. Needs the optuna extra.
+defaults: [optuna, _self_]
+direction: maximize
+n_trials: 20
+n_jobs: 1
+sampler:
+  seed: 0  # so that resume= walks through the finished trials again, at no cost

@@ -1,0 +1,9 @@
+# As in simple_example_pytorch.ipynb of github.com/gasteigerjo/ppnp, without its dropout on edges.
+defaults:
+  - override /train: appnp
+filter: appnp
+K: 10
+alpha: 0.1
+self_loops: 1.0
+propagate: last
+hidden: 64

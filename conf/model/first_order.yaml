@@ -1,0 +1,1 @@
+filter: first_order

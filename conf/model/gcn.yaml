@@ -1,0 +1,2 @@
+filter: gcn
+self_loops: 1.0  # the λ in A + λI

@@ -1,0 +1,1 @@
+filter: neighbors_only

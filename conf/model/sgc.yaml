@@ -1,0 +1,10 @@
+# As in args.py and citation.py of github.com/Tiiiger/SGC.
+defaults:
+  - override /train: sgc
+filter: sgc
+K: 2
+self_loops: 1.0
+propagate: last
+layers: 1
+dropout: 0.0
+bias: true

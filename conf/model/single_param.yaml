@@ -1,0 +1,1 @@
+filter: single_param

@@ -1,0 +1,26 @@
+"""The names and versions of what is stored. tests/samples/ has an example of each, which must always open."""
+
+import platform
+import sys
+
+from gcn_runner import __version__
+
+FORMAT = 1  # of every JSON file, and of the files that it lists
+
+# A task writes this file last.
+RESULT_FILES = {
+    "train": "metrics.json",
+    "predict": "prediction.json",
+    "report": "summary.csv",
+    "spectrum": "spectrum.json",
+    "describe": "description.json",
+    "timing": "timing.json",
+    "karate": "karate.json",
+}
+
+
+def versions() -> dict[str, str]:
+    """Ours, and those of the libraries that this process has computed with."""
+    used = [name for name in ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra") if name in sys.modules]
+    own = {"gcn_runner": __version__, "python": platform.python_version()}
+    return own | {name: str(sys.modules[name].__version__) for name in used}

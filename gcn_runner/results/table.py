@@ -1,0 +1,120 @@
+"""Tables as text, CSV, Markdown and LaTeX. In each of them, the user's words stay words."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gcn_runner.console import printable
+from gcn_runner.files import replacing, write_text
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+LATEX = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}  # after a row's end, these would be its options
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "λ": r"$\lambda$"}
+)
+
+
+class Percent(float):
+    """A fraction, which stays one in CSV and is shown as a percentage."""
+
+    @classmethod
+    def of(cls, value: float | None) -> "Percent | None":
+        return None if value is None else cls(value)
+
+
+def spreadsheet_text(text: str) -> str:
+    """
+    >>> [spreadsheet_text(text) for text in ("=1+1", "-1", "007")]
+    ["'=1+1", '-1', '007']
+    """
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Percent):
+        return f"{value:.1%}"
+    if isinstance(value, float):
+        return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
+    return "" if value is None else printable(" ".join(str(value).splitlines()))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of the same keys. The columns in `csv_only` would make it too wide to read."""
+
+    rows: Sequence[Mapping[str, Any]]
+    notes: Sequence[str] = ()
+    csv_only: Sequence[str] = ()
+
+    @property
+    def _columns(self) -> list[str]:
+        return [key for key in (self.rows[0] if self.rows else ()) if key not in self.csv_only]
+
+    def _cells(self) -> list[list[str]]:
+        return [
+            list(map(_shown, self._columns)),
+            *([_shown(row[key]) for key in self._columns] for row in self.rows),
+        ]
+
+    def _numeric(self) -> list[bool]:
+        return [not any(isinstance(row[key], str) for row in self.rows) for key in self._columns]
+
+    def text(self) -> str:
+        cells = self._cells()
+        layout = list(zip([max(map(len, column)) for column in zip(*cells, strict=True)], self._numeric(), strict=True))
+        lines = [
+            "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, (n, right) in zip(row, layout, strict=True))
+            for row in cells
+        ]
+        return "\n".join([*map(str.rstrip, lines), *self.notes])
+
+    def markdown(self) -> str:
+        header, *body = ("| " + " | ".join(map(markdown_text, row)) + " |" for row in self._cells())
+        rule = "|" + "".join("--:|" if right else "---|" for right in self._numeric())
+        return "\n".join([header, rule, *body, *(f"\n{markdown_text(_shown(note))}" for note in self.notes)]) + "\n"
+
+    def latex(self) -> str:
+        header, *body = (" & ".join(cell.translate(LATEX) for cell in row) + r" \\" for row in self._cells())
+        layout = "".join("r" if right else "l" for right in self._numeric())
+        lines = [
+            rf"\begin{{tabular}}{{{layout}}}",
+            r"\hline",
+            header,
+            r"\hline",
+            *body,
+            r"\hline",
+            r"\end{tabular}",
+        ]
+        return "\n".join([*lines, *(f"% {_shown(note)}" for note in self.notes)]) + "\n"
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        for row in [list(self.rows[0]), *(row.values() for row in self.rows)] if self.rows else []:
+            csv.writer(text).writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+        return text.getvalue()
+
+    def write(self, stem: Path) -> None:
+        for suffix, content in (("md", self.markdown()), ("tex", self.latex()), ("csv", self.csv())):
+            write_text(stem.with_suffix(f".{suffix}"), content)
+
+
+def write_node_values(path: Path, names: Mapping[str, Any], columns: Sequence[str], values: np.ndarray) -> None:
+    """A CSV row for each node: its `names`, and then its row of `values`."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([*names, *columns])
+        for *texts, numbers in zip(*names.values(), values, strict=True):
+            writer.writerow([*map(spreadsheet_text, texts), *[f"{number:.7g}" for number in numbers.tolist()]])

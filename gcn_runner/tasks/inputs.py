@@ -1,0 +1,72 @@
+"""The graph, the backend and the network that some settings call for."""
+
+import logging
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from gcn_runner.data.graph import Graph
+from gcn_runner.data.sources import load_graph
+from gcn_runner.errors import UserError
+from gcn_runner.settings.datasets import Dataset
+from gcn_runner.settings.run import Model, Settings
+from gcn_runner.spectral.filter import Filter
+
+if TYPE_CHECKING:
+    from gcn_runner.nn.network import Network
+    from gcn_runner.ops.backend import Backend
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("id", "label", "source", "target", "weight", "unlabelled")
+
+
+def graph_of(settings: Settings, dataset: Dataset | None = None, encoding: Mapping[str, Any] | None = None) -> Graph:
+    graph = load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, encoding)
+    for note in graph.notes:
+        log.info("%s", note)
+    return graph
+
+
+def names_a_dataset(settings: Settings) -> bool:
+    return any(key.partition(".")[0] == "dataset" for key in settings.given)
+
+
+def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:
+    """The data set of a saved run, unless the user names another. A new table inherits its columns' names."""
+    if not names_a_dataset(settings):
+        if saved["name"] == "pyg":  # a run's folder must not choose what gets instantiated
+            raise UserError(f"Name the data set again: dataset=pyg dataset.cls={saved['cls']}, with its args.")
+        return TypeAdapter(Dataset).validate_python(saved)
+    if not saved["name"] == settings.dataset.name == "csv":
+        return settings.dataset
+    inherited = {key: saved[key] for key in COLUMNS if f"dataset.{key}" not in settings.given}
+    return TypeAdapter(Dataset).validate_python(settings.dataset.model_dump() | inherited)
+
+
+def facts_line(graph: Graph) -> str:
+    facts = graph.facts
+    return (
+        f"{graph.name}: {facts['nodes']:,} nodes, {facts['edges']:,} edges, {facts['self_loops']:,} self-loops, "
+        f"{facts['isolated']:,} isolated, {facts['features']:,} features, {facts['classes']:,} classes"
+    )
+
+
+def backend_of(settings: Settings) -> "Backend":
+    from gcn_runner.ops.backend import Backend  # torch comes last, so that mistakes are quick to show
+
+    return Backend.choose(**settings.device.model_dump(), cache_dir=settings.cache_dir)
+
+
+def network_of(model: Model, filter: Filter, graph: Graph, classes: int, settings: Settings) -> "Network":
+    from gcn_runner.nn.network import Network
+    from gcn_runner.propagation.bind import bind
+
+    backend = backend_of(settings)
+    bound = bind(filter, graph.adjacency, backend, model.method == "exact", model.rank, settings.cache_dir)
+    return Network(model, bound, graph.features, classes, backend)
+
+
+def title(graph: Graph, model: Model) -> str:
+    return f"{graph.name} {model.name}" + ("" if model.K is None else f" K={model.K}")

@@ -1,0 +1,55 @@
+"""`task=report`: the tables and plots of any tree of runs."""
+
+import logging
+from pathlib import Path
+
+from gcn_runner.errors import UserError
+from gcn_runner.results.comparison import comparison_table
+from gcn_runner.results.formats import RESULT_FILES
+from gcn_runner.results.plots.sweeps import plot_curves
+from gcn_runner.results.presentation import present
+from gcn_runner.results.summary import Run, rank
+from gcn_runner.results.sweeps import MANIFEST, Sweep
+from gcn_runner.settings.run import Settings
+from gcn_runner.tasks.jobs import Job, read_result
+
+log = logging.getLogger(__name__)
+
+
+def prepare(settings: Settings) -> Job:
+    source = settings.source
+    if source is None or not source.is_dir():
+        raise UserError(f"{source} is not a folder." if source else "task=report needs source=, a folder of runs.")
+    sweeps = [Sweep.open(folder) for folder in _folders_with(source, MANIFEST)]
+    own = next((sweep for sweep in sweeps if sweep.folder == source), None)
+    task, runs = own.task if own else "train", []
+    for folder in _folders_with(source, RESULT_FILES[task]):
+        try:
+            runs.append(Run(folder, read_result(folder, task)))
+        except UserError as error:
+            log.warning("Left out: %s", error)
+    sweeps = [sweep for sweep in sweeps if sweep.task == task]
+    failures = [ticket for sweep in sweeps for ticket in sweep.tickets() if ticket.cause]
+    swept = [key for sweep in sweeps for key in sweep.swept]
+    if not runs and not failures:
+        raise UserError(f"There is no finished run in {source}, or in the folders under it.")
+
+    def run(folder: Path) -> str:
+        text, problems = present(folder, task, own.experiment if own else None, runs, failures, swept)
+        for problem in problems:
+            log.warning("%s", problem)
+        rows = [row for row in rank(runs, [], swept) if not row.cause] if task == "train" else []
+        if rows:
+            plot_curves(folder / "curves.png", rows)
+        if (comparisons := comparison_table(rows)).rows:
+            comparisons.write(folder / "comparison")
+            text += f"\n\n{comparisons.text()}"
+        return text
+
+    return Job("report", None, run)
+
+
+def _folders_with(source: Path, name: str) -> list[Path]:
+    """Hidden folders hold unfinished work."""
+    paths = sorted(source.rglob(name))
+    return [path.parent for path in paths if not any(part.startswith(".") for part in path.relative_to(source).parts)]
