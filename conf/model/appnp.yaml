@@ -1,6 +1,6 @@
 # As in simple_example_pytorch.ipynb of github.com/gasteigerjo/ppnp, without its dropout on edges.
 defaults:
-  - override /train: appnp
+  - override /train@_global_.train: appnp
 filter: appnp
 K: 10
 alpha: 0.1

@@ -1,6 +1,6 @@
 # As in NodeClassification/bernnet.sh and training.py of github.com/ivam-he/BernNet.
 defaults:
-  - override /train: best_loss
+  - override /train@_global_.train: best_loss
 filter: bernnet
 K: 10
 propagate: last

@@ -1,6 +1,6 @@
 # As in main/semi-fix.sh and main/training.py of github.com/ivam-he/ChebNetII.
 defaults:
-  - override /train: best_loss
+  - override /train@_global_.train: best_loss
 filter: chebnet2
 K: 10
 propagate: last

@@ -1,6 +1,6 @@
 # As in args.py and citation.py of github.com/Tiiiger/SGC.
 defaults:
-  - override /train: sgc
+  - override /train@_global_.train: sgc
 filter: sgc
 K: 2
 self_loops: 1.0

@@ -28,8 +28,8 @@ class Ops:
         return _call(_Matmul, self.primitives, a, b)
 
     def transform(self, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
-        """A constant matrix times x. With its transpose at hand, both passes read memory in order."""
-        return _call(_Transform, self.primitives, matrix, transposed, x)
+        """A constant matrix times x, by BLAS. With its transpose at hand, both passes read memory in order."""
+        return _call(_Transform, matrix, transposed, x)
 
     def activate(self, x: Tensor, relu: bool, nodes: np.ndarray, dropout: Dropout | None) -> Tensor:
         """dropout(ReLU(x)), either of them optional. Row i of x belongs to node `nodes[i]`."""
@@ -84,13 +84,13 @@ class _Matmul(Function):
 
 class _Transform(Function):
     @staticmethod
-    def forward(ctx: Any, run: Primitives, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
-        ctx.run, ctx.transposed = run, transposed
-        return run.matmul(matrix[None], x[None])[0]
+    def forward(ctx: Any, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
+        ctx.transposed = transposed
+        return matrix @ x
 
     @staticmethod
     def backward(ctx: Any, g: Tensor) -> Any:
-        return None, None, None, ctx.run.matmul(ctx.transposed[None], g[None])[0]
+        return None, None, ctx.transposed @ g
 
 
 class _Activate(Function):

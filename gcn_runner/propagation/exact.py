@@ -14,6 +14,8 @@ from gcn_runner.propagation.interface import Plan, mixture
 from gcn_runner.spectral.eigenbasis import Eigenbasis
 from gcn_runner.spectral.filter import Filter
 
+Blocks = list[tuple[Tensor, Tensor]]  # a block-diagonal matrix: each block, and its transpose
+
 
 class Exact:
     def __init__(self, filter: Filter, basis: Eigenbasis, lambda_max: float, backend: Backend) -> None:
@@ -23,19 +25,31 @@ class Exact:
         self._eigenspace = backend.tensor(basis.eigenspace(basis.values))
         self._one = int(basis.eigenspace(1.0)) if basis.ones else None
         self._gather = basis.gather
-        blocks = [backend.tensor(block) for block in basis.blocks]
-        self._synthesis = [(u, u.T.contiguous()) for u in blocks]
+        self._backend = backend
+        self._synthesis = [_both_ways(backend.tensor(block)) for block in basis.blocks]
         self._analysis = [(u_t, u) for u, u_t in self._synthesis]
 
     def plan(self, targets: np.ndarray, times: int) -> Plan:
         """Every node can reach every other, so only the last pass's output is pruned."""
         nodes = np.concatenate([targets, np.setdiff1d(np.arange(self._gather.shape[0]), targets)])
-        rows = self._gather[nodes]
-        into = Sparse(sp.csr_array(rows.T), np.arange(rows.shape[1]))
-        outs = [Sparse(rows, nodes)] * (times - 1) + [Sparse(self._gather[targets], targets)]
-        return Plan(nodes, [partial(self._apply, into, out) for out in outs])
+        gather = self._gather[nodes]
+        into = Sparse(sp.csr_array(gather.T), np.arange(gather.shape[1]))
+        outs = [(self._synthesis, Sparse(gather, nodes))] * (times - 1) + [self._synthesis_for(targets)]
+        return Plan(nodes, [partial(self._apply, into, *out) for out in outs])
 
-    def _apply(self, into: Sparse, out: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+    def _synthesis_for(self, targets: np.ndarray) -> tuple[Blocks, Sparse]:
+        """Of each block, just the rows that the targets read."""
+        gather = self._gather[targets]
+        read = np.zeros(gather.shape[1], bool)
+        read[gather.indices] = True
+        if read.mean() > 0.5:
+            return self._synthesis, Sparse(gather, targets)
+        masks = np.split(read, np.cumsum([len(u) for u, _ in self._synthesis])[:-1])
+        rows = [self._backend.tensor(np.flatnonzero(mask)) for mask in masks]
+        blocks = [_both_ways(u[own]) for (u, _), own in zip(self._synthesis, rows, strict=True)]
+        return blocks, Sparse(gather[:, np.flatnonzero(read)], targets)
+
+    def _apply(self, into: Sparse, synthesis: Blocks, out: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
         seeds, _, terms, width = z.shape
         if self._table is None:
             assert theta is not None
@@ -48,11 +62,15 @@ class Exact:
         # Seeds become columns, so that U is read once for all of them.
         columns = ops.project(into, z.flatten(2), None).transpose(0, 1).flatten(1)
         amplitudes = _blockwise(ops, self._analysis, columns).view(-1, seeds, terms, width)
-        columns = _blockwise(ops, self._synthesis, (own[..., None] * amplitudes).sum(2).flatten(1))
+        columns = _blockwise(ops, synthesis, (own[..., None] * amplitudes).sum(2).flatten(1))
         filtered = ops.project(out, columns.view(-1, seeds, width).transpose(0, 1), None)
         return filtered + (rest[..., None] * z[:, : len(out.nodes)]).sum(2)
 
 
-def _blockwise(ops: Ops, blocks: list[tuple[Tensor, Tensor]], x: Tensor) -> Tensor:
+def _both_ways(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    return matrix, matrix.T.contiguous()
+
+
+def _blockwise(ops: Ops, blocks: Blocks, x: Tensor) -> Tensor:
     pieces = x.split([matrix.shape[1] for matrix, _ in blocks])
     return torch.cat([ops.transform(*block, piece) for block, piece in zip(blocks, pieces, strict=True)])

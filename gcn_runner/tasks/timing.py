@@ -51,7 +51,7 @@ def _run(settings: Settings, filter: Filter, graph: Graph, folder: Path) -> str:
 
     with (
         progress(inputs.title(graph, model), settings.runs * warmed.epochs) as advance,
-        worker_pool(network.backend, 1, advance) as (pool, tick),
+        worker_pool(network, 1, advance) as (pool, tick),
     ):
         times = list(pool.map(seconds_per_epoch, range(settings.seed, settings.seed + settings.runs)))
     result: dict[str, Any] = {"format": FORMAT, "dataset": graph.name, "model": model.name, "K": model.K, **graph.facts}

@@ -9,10 +9,9 @@ from gcn_runner.errors import UserError
 from gcn_runner.nn.network import Network
 from gcn_runner.propagation.exact import Exact
 
-# A chunk has to be large enough to outweigh the interpreter's share of an epoch. Past that, it only
-# falls out of the cache.
-CHUNK_BYTES = 48e6
-EIGENBASIS_SEEDS = 8  # these share one reading of U
+# The interpreter takes a millisecond or two of each epoch, which a chunk has to outweigh. The kernels work
+# through it a seed at a time, so it need not fit the cache.
+CHUNK_BYTES = 400e6
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,10 @@ def lay_out(network: Network, seeds: np.ndarray, splits: int) -> Layout:
             "Lower model.hidden, model.layers or K, or use fewer features."
         )
     if backend.kernel_cache is None:
-        workers, size = 1, fitting // 2 if backend.device.type == "cuda" else int(8 * CHUNK_BYTES // each)
+        workers, size = 1, fitting // 2 if backend.device.type == "cuda" else int(2 * CHUNK_BYTES // each)
     else:
         workers = min(backend.threads, len(seeds) * splits, max(1, fitting // 2))
-        size = max(int(CHUNK_BYTES // each), EIGENBASIS_SEEDS if isinstance(network.propagator, Exact) else 1)
+        size = int(CHUNK_BYTES // each)
     count = -(-len(seeds) // max(1, min(size, fitting // workers)))
     if splits < workers or splits == 1:
         count = -(-count // workers) * workers  # so that the workers finish together

@@ -15,7 +15,7 @@ from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
 from gcn_runner.nn.network import Network
-from gcn_runner.ops.backend import Backend
+from gcn_runner.propagation.exact import Exact
 from gcn_runner.settings.run import Model, Train
 from gcn_runner.training.chunks import lay_out
 from gcn_runner.training.loop import Labelled, fit
@@ -36,13 +36,14 @@ class Chunk:
 
 @contextmanager
 def worker_pool(
-    backend: Backend, workers: int, advance: Callable[[float], None]
+    network: Network, workers: int, advance: Callable[[float], None]
 ) -> Iterator[tuple[ThreadPoolExecutor, Callable[[int], None]]]:
     """Threads to compute in, and a function for them to report progress with, which ends them after Ctrl-C.
 
     They flush denormals, which Adam's moments decay into and which are slow.
     """
     users_threads, cancelled = torch.get_num_threads(), threading.Event()
+    torch_works = network.backend.kernel_cache is None or isinstance(network.propagator, Exact)
 
     def tick(amount: int) -> None:
         if cancelled.is_set():
@@ -52,7 +53,7 @@ def worker_pool(
     def prepare() -> None:
         torch.set_flush_denormal(True)
         torch.get_num_threads()  # torch sets a thread up on first use, and would undo the next line
-        torch.set_num_threads(backend.threads if backend.kernel_cache is None else 1)
+        torch.set_num_threads(network.backend.threads // workers if torch_works else 1)  # idle ones would spin
 
     pool = ThreadPoolExecutor(workers, initializer=prepare)
     try:
@@ -97,7 +98,7 @@ def train_all(
             )
         return Chunk(runs, tests, trained.histories, {n: w.cpu().numpy() for n, w in trained.weights.items()})
 
-    with worker_pool(network.backend, layout.workers, advance) as (pool, tick):
+    with worker_pool(network, layout.workers, advance) as (pool, tick):
         pending: deque[Future[Chunk]] = deque()
         for index, split in enumerate(splits):
             named = {"train": split.train, "val": split.val, "test": split.test}

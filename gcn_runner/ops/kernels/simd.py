@@ -130,6 +130,17 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring `matrix[row, column]` into the cache. A place outside the matrix does no harm."""
+
+    def generate(context: Any, b: Any, signature: Any, args: Any) -> None:
+        address = b.bitcast(_place(context, b, matrix, *args)[0], ir.IntType(8).as_pointer())
+        _llvm(b, "prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
+
+    return types.void(matrix, types.intp, types.intp), generate
+
+
+@intrinsic
 def fma(_: Any, factor: Any, x: Any, y: Any) -> Any:
     """factor * x + y, where the factor is a scalar or a vector."""
     scalar = not isinstance(factor, Vector)

@@ -11,6 +11,7 @@ from gcn_runner.ops.kernels.simd import (
     keep_entries,
     kernel,
     load,
+    prefetch,
     share,
     store,
     total,
@@ -20,31 +21,29 @@ from gcn_runner.ops.kernels.simd import (
 BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
 OPERATOR = f"{BATCH}, i8[::1], f4[:, :, ::1], f4[:, :, :, ::1]"
 Array = np.ndarray
+AHEAD = 16  # how many entries or rows before their use to ask for them
 ONE = np.uint64(1)  # unsigned positions spare numba's check for negative ones
 
 
 @helper
-def _row_times(matrix: Any, row: int, x: Array, last: int, column: int, zero: Any) -> Any:
-    """Σ_j matrix[row, j] x[min(j, last), column:]. Four running sums hide the latency of each."""
+def _row_times(matrix: Any, row: int, x: Array, column: int, zero: Any) -> Any:
+    """Σ_j matrix[row, j] x[j, column:]. Four running sums hide the latency of each."""
     indptr, indices, values = matrix
     at, stop = np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])
     a = b = c = d = zero
     while at + np.uint64(4) <= stop:
-        a = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), a)
+        a = fma(values[at], load(x, indices[at], column, zero), a)
         at += ONE
-        b = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), b)
+        b = fma(values[at], load(x, indices[at], column, zero), b)
         at += ONE
-        c = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), c)
+        c = fma(values[at], load(x, indices[at], column, zero), c)
         at += ONE
-        d = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), d)
+        d = fma(values[at], load(x, indices[at], column, zero), d)
         at += ONE
     while at < stop:
-        a = fma(values[at], load(x, min(np.int64(indices[at]), last), column, zero), a)
+        a = fma(values[at], load(x, indices[at], column, zero), a)
         at += ONE
     return fma(1, fma(1, b, c), fma(1, d, a))
-
-
-NO_LIMIT = 2**32
 
 
 @kernel(f"{BATCH}, u4[::1], u4[::1], u4, f4, {BATCH}")
@@ -78,7 +77,7 @@ def thin(
 @helper
 def _gather(matrix: Any, start: int, stop: int, w: Array, out: Array, column: int, zero: Any) -> None:
     for row in range(start, stop):
-        store(out, row, column, _row_times(matrix, row, w, NO_LIMIT, column, zero))
+        store(out, row, column, _row_times(matrix, row, w, column, zero))
 
 
 @kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
@@ -129,13 +128,25 @@ def product_t(part: int, parts: int, indptr: Array, indices: Array, values: Arra
 
 
 @helper
-def _recur(matrix: Any, rows: int, factor: int, x: Array, known: int, before: Array, old: int) -> None:
-    """before[:rows] = factor * matrix @ x[:known] - before[:old]"""
-    zero = zeros(16)
-    store(x, known, 0, zero)
-    for row in range(rows):
-        rest = fma(-1, load(before, row, 0, zero), zero) if row < old else zero
-        store(before, row, 0, fma(factor, _row_times(matrix, row, x, known, 0, zero), rest))
+def _recur(matrix: Any, row: int, factor: int, x: Array, known: int, before: Array, old: int) -> Any:
+    """A row of factor * matrix @ x[:known] - before[:old], where x[known] is zero."""
+    indptr, indices, values = matrix
+    summed = zero = zeros(16)
+    end = np.uint64(len(indices) - 1)
+    for at in range(np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])):
+        prefetch(x, min(np.int64(indices[min(at + np.uint64(AHEAD), end)]), known), 0)
+        summed = fma(values[at], load(x, min(np.int64(indices[at]), known), 0, zero), summed)
+    return fma(factor, summed, fma(-1, load(before, row, 0, zero), zero) if row < old else zero)
+
+
+@helper
+def _nonzero(coefs: Array) -> tuple[int, int]:
+    """The range outside which all are zero."""
+    first, stop = len(coefs), 0
+    for m in range(len(coefs)):
+        if coefs[m] != 0:
+            first, stop = min(first, m), m + 1
+    return first, stop
 
 
 @kernel(f"{OPERATOR}, f4[:, :, ::1], f4[:, :, ::1]")
@@ -157,18 +168,18 @@ def clenshaw(
     for task in range(*share(part, parts, len(out) * strips)):
         seed, column = task // strips, task % strips * LANES
         signals = z[seed]
+        own = coefs[seed % len(coefs)]
         for k in range(order, -1, -1):
-            b, rows, filled = scratch[part, k % 2], sizes[k], k < order
-            if filled:
-                old = rows if k + 2 <= order else 0
-                _recur(matrix, rows, 2 if k else 1, scratch[part, 1 - k % 2], sizes[k + 1], b, old)
-            for m in range(terms):
-                coef = coefs[seed % len(coefs), k, m]
-                if coef != 0 or (m == terms - 1 and not filled):
-                    for row in range(rows):
-                        rest = load(b, row, 0, zero) if filled else zero
-                        store(b, row, 0, fma(coef, load(signals, row * terms + m, column, zero), rest))
-                    filled = True
+            b, x, rows = scratch[part, k % 2], scratch[part, 1 - k % 2], sizes[k]
+            known, old = sizes[min(k + 1, order)], rows if k + 2 <= order else 0
+            first, stop = _nonzero(own[k])
+            store(x, known, 0, zero)
+            for row in range(rows):
+                value = _recur(matrix, row, 2 if k else 1, x, known, b, old) if k < order else zero
+                for m in range(first, stop):
+                    prefetch(signals, (row + AHEAD) * terms + m, column)
+                    value = fma(own[k, m], load(signals, row * terms + m, column, zero), value)
+                store(b, row, 0, value)
         for row in range(sizes[0]):
             store(out[seed], row, column, load(scratch[part, 0], row, 0, zero))
 
@@ -199,8 +210,10 @@ def clenshaw_t(
         for k in range(len(sizes)):
             t = scratch[part, k % 2]  # T_k(operator) g
             if k:
-                old = sizes[k - 2] if k > 1 else 0
-                _recur(matrix, sizes[k], min(k, 2), scratch[part, 1 - k % 2], sizes[k - 1], t, old)
+                x, known, old = scratch[part, 1 - k % 2], sizes[k - 1], sizes[k - 2] if k > 1 else 0
+                store(x, known, 0, zero)
+                for row in range(sizes[k]):
+                    store(t, row, 0, _recur(matrix, row, min(k, 2), x, known, t, old))
             for m in range(terms):
                 written = 0
                 for earlier in range(k):
@@ -208,6 +221,7 @@ def clenshaw_t(
                 coef = own[k, m]
                 if coef != 0:
                     for row in range(sizes[k]):
+                        prefetch(slopes, (row + AHEAD) * terms + m, column)
                         rest = load(slopes, row * terms + m, column, zero) if row < written else zero
                         store(slopes, row * terms + m, column, fma(coef, load(t, row, 0, zero), rest))
                 elif k == len(sizes) - 1:
