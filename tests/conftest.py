@@ -22,3 +22,29 @@ def planetoid_dir():
 def graphs_dir():
     data = Path(os.environ.get("GCN_RUNNER_DATA", "unset")).absolute()
     return _real_data(data.parent / "graphs", "minesweeper.npz")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_dir(tmp_path_factory):
+    """One fresh cache for the whole test run, which parallel workers share."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GCN_RUNNER_CACHE", str(folder))
+        patch.setenv("GCN_RUNNER_DATA", str(Path(os.environ.get("GCN_RUNNER_DATA", base / "data")).absolute()))
+        patch.setenv("OMP_WAIT_POLICY", "passive")  # spinning threads would starve the other workers
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def kernels(cache_dir):
+    from gcn_runner.ops.backend import Backend
+
+    return Backend.choose("cpu", 0, True, 2, cache_dir)
+
+
+@pytest.fixture
+def gcn(tmp_path):
+    from command import Command
+
+    return Command(tmp_path)

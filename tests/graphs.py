@@ -1,0 +1,104 @@
+"""Small awkward graphs, networks on them, and the models as dense formulas that share no code with ours."""
+
+from functools import cache
+from math import comb
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from numpy.linalg import matrix_power
+
+from gcn_runner.config import compose_settings
+from gcn_runner.nn.network import Network
+from gcn_runner.ops.backend import Backend
+from gcn_runner.propagation.bind import bind
+from gcn_runner.tasks.filters import load_filter
+
+DOUBLE = Backend(torch.device("cpu"), dtype=torch.float64)
+POLYNOMIALS = ["gcn", "cheb", "first_order", "single_param", "neighbors_only", "mlp"]
+POLYNOMIALS += ["sgc", "appnp", "gpr", "bernnet", "chebnet2"]
+
+
+def random_graph(nodes, degree=3.0, seed=0, weighted=False):
+    rng = np.random.default_rng(seed)
+    upper = (
+        np.triu(rng.random((nodes, nodes)) < degree / nodes, 1) * (rng.integers(1, 9, (nodes, nodes)) / 4) ** weighted
+    )
+    return upper + upper.T
+
+
+def path(nodes):
+    return np.eye(nodes, k=1) + np.eye(nodes, k=-1)
+
+
+GRAPHS = {
+    "weighted": random_graph(14, 5, weighted=True) + np.diag(np.arange(14) % 5 == 0),
+    "disconnected": sp.block_diag([random_graph(7, 4), [[0]], path(3), np.ones((3, 3)) - np.eye(3)]).toarray(),
+    "bipartite": np.kron([[0.0, 1], [1, 0]], np.ones((7, 7)) - np.eye(7)),
+    "edgeless": np.zeros((14, 14)),
+}
+
+
+@cache
+def settings(*words):
+    return compose_settings(words)
+
+
+def network(adjacency, features, *words, backend=DOUBLE, classes=3):
+    model = settings(*words).effective_model
+    adjacency = sp.csr_array(adjacency, dtype=np.float32)
+    bound = bind(load_filter(model, []), adjacency, backend, model.method == "exact", model.rank)
+    return Network(model, bound, features, classes, backend)
+
+
+def shaken(net, seeds=(0,)):
+    """Weights in which no bias is zero and no two scalars are equal."""
+    generator = torch.Generator().manual_seed(0)
+    weights = net.initial(np.array(seeds))
+    return {name: w + 0.3 * torch.randn(w.shape, generator=generator).to(w) for name, w in weights.items()}
+
+
+def logits(net, weights, targets=None):
+    with torch.no_grad(), net.backend.ops() as ops:
+        view = net.view(np.arange(net.features.shape[0]) if targets is None else targets)
+        return net.forward(ops, weights, view).cpu().numpy().copy()
+
+
+def normalized(a):
+    degrees = a.sum(axis=1)
+    scale = np.divide(1, np.sqrt(degrees), out=np.zeros(len(a)), where=degrees > 0)
+    return scale[:, None] * a * scale
+
+
+def chebyshev(x, order):
+    terms = [np.eye(len(x)), x]
+    while len(terms) <= order:
+        terms.append(2 * x @ terms[-1] - terms[-2])
+    return terms[: order + 1]
+
+
+def dense_terms(name, a, order, theta=None):
+    """The matrices that multiply X W_0, X W_1, ..., straight from the papers."""
+    eye = np.eye(len(a))
+    s, a_hat = normalized(a), normalized(a + eye)
+    lap = eye - s
+    if name == "cheb":
+        return chebyshev(2 * lap / np.linalg.eigvalsh(lap)[-1] - eye, order)
+    if name == "sgc":
+        return [matrix_power(a_hat, order)]
+    if name == "appnp":
+        z = eye
+        for _ in range(order):
+            z = 0.9 * a_hat @ z + 0.1 * eye
+        return [z]
+    if name == "gpr":
+        return [sum(gamma * matrix_power(a_hat, k) for k, gamma in enumerate(theta))]
+    if name == "bernnet":
+        powers = [matrix_power(2 * eye - lap, order - k) @ matrix_power(lap, k) for k in range(order + 1)]
+        return [sum(max(theta[k], 0) * comb(order, k) / 2**order * powers[k] for k in range(order + 1))]
+    if name == "chebnet2":
+        angles = (order - np.arange(order + 1) + 0.5) * np.pi / (order + 1)
+        w = [2 / (order + 1) * theta.clip(0) @ np.cos(k * angles) for k in range(order + 1)]
+        return [sum(w[k] / (1 if k else 2) * t for k, t in enumerate(chebyshev(lap - eye, order)))]
+    simple = {"gcn": [a_hat], "first_order": [eye, s], "single_param": [eye + s], "neighbors_only": [s], "mlp": [eye]}
+    return simple[name]

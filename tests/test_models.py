@@ -1,0 +1,147 @@
+"""Every model against dense formulas, PyG's layers and itself."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+from graphs import DOUBLE, GRAPHS, POLYNOMIALS, dense_terms, logits, network, normalized, path, random_graph, shaken
+from numpy.testing import assert_allclose
+
+from gcn_runner.ops.dropout import seed_keys
+
+X = np.random.default_rng(1).standard_normal((14, 5)).astype(np.float32)
+
+
+def dense_network(name, a, model, weights):
+    w, h, skip = {key: value[0].double().numpy() for key, value in weights.items()}, X.astype(float), None
+    for layer in range(model.layers):
+        if layer:
+            h = h.clip(0)
+            h = skip = h + skip if model.residual and skip is not None else h
+        bias, last = w.get(f"{layer}.bias", 0), layer == model.layers - 1
+        if model.propagate == "last":
+            h = h @ w[f"{layer}.weight"] + bias
+            h = dense_terms(name, a, model.K, w.get(f"{layer}.theta"))[0] @ h if last else h
+        else:
+            terms = dense_terms(name, a, model.K)
+            h = sum(t @ h @ m for t, m in zip(terms, np.hsplit(w[f"{layer}.weight"], len(terms)), strict=True)) + bias
+    return h
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("name", POLYNOMIALS)
+def test_both_methods_equal_the_dense_formula(name, graph, kernels):
+    for method in ("auto", "exact"):
+        for backend, tolerance in ((DOUBLE, 1e-9), (kernels, 2e-5)):
+            net = network(GRAPHS[graph], X, f"model={name}", f"model.method={method}", backend=backend)
+            weights = shaken(net)
+            expected = dense_network(name, GRAPHS[graph], net.settings, weights)
+            assert_allclose(logits(net, weights)[0], expected, atol=tolerance * max(1, abs(expected).max()))
+
+
+@pytest.mark.parametrize("order", [0, 1, 3, 20])
+def test_deep_residual_chebyshev_of_any_order(order):
+    words = "model=cheb", f"K={order}", "model.layers=4", "model.residual=true", "model.bias=true"
+    net = network(GRAPHS["weighted"], sp.csr_array(X), *words)
+    weights = shaken(net)
+    assert_allclose(logits(net, weights)[0], dense_network("cheb", GRAPHS["weighted"], net.settings, weights), 1e-6)
+
+
+def test_the_self_loop_weight_adds_to_existing_loops():
+    a = GRAPHS["weighted"]
+    net = network(a, X, "model.layers=1", "model.self_loops=2.5")
+    weights = shaken(net)
+    assert_allclose(logits(net, weights)[0], normalized(a + 2.5 * np.eye(14)) @ X @ weights["0.weight"][0].numpy())
+
+
+@pytest.mark.parametrize("name", ["gcn", "cheb", "sgc", "appnp"])
+def test_equals_pyg_with_copied_weights(name):
+    from torch_geometric import nn
+    from torch_geometric.utils import dense_to_sparse
+
+    a, x = random_graph(14, 6, weighted=True), torch.tensor(X).double()
+    edges = dense_to_sparse(torch.tensor(a))
+    net = network(a, X, f"model={name}", "K=3", "model.layers=1", "model.bias=false")
+    weights = shaken(net)
+    w = weights["0.weight"][0]
+    if name == "appnp":
+        expected = nn.APPNP(3, 0.1)(x @ w, *edges)
+    elif name == "cheb":
+        conv = nn.ChebConv(5, 3, K=4, bias=False).double()
+        for linear, matrix in zip(conv.lins, w.chunk(4, 1), strict=True):
+            linear.weight.data = matrix.T
+        expected = conv(x, *edges, lambda_max=float(np.linalg.eigvalsh(np.eye(14) - normalized(a))[-1]))
+    else:
+        conv = nn.GCNConv(5, 3, bias=False) if name == "gcn" else nn.SGConv(5, 3, K=3, bias=False)
+        conv.lin.weight.data = w.T
+        expected = conv(x, *edges)
+    assert_allclose(logits(net, weights)[0], expected.detach(), atol=1e-9)
+
+
+@pytest.mark.parametrize("order", [0, 1, 2, 5])
+def test_order_k_reaches_exactly_k_hops(order):
+    impulse = np.eye(12, 1, dtype=np.float32)
+    net = network(path(12), impulse, "model=cheb", f"K={order}", "model.layers=1")
+    assert np.flatnonzero(np.abs(logits(net, shaken(net))[0]).sum(1)).max() == order
+
+
+@pytest.mark.parametrize("sparse", [True, False])
+@pytest.mark.parametrize(
+    "words",
+    ["model=gcn", "model=cheb K=3", "model=gcn model.layers=4 model.residual=true", "model=gpr K=3", "model=spectral"],
+)
+def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kernels):
+    features = np.random.default_rng(0).standard_normal((200, 9)).clip(0).astype(np.float32)
+    targets, draw = np.array([3, 50, 51, 199]), (seed_keys(np.array([4, 5])), 7)
+    for backend, tolerance in ((DOUBLE, 1e-11), (kernels, 1e-4)):
+        net = network(
+            random_graph(200, 2), sp.csr_array(features) if sparse else features, *words.split(), backend=backend
+        )
+        weights, results = {name: w.requires_grad_() for name, w in shaken(net, (4, 5)).items()}, []
+        assert "spectral" in words or len(net.view(targets).plan.nodes) < 190
+        with backend.ops() as ops:
+            for nodes, rows in ((targets, np.arange(4)), (np.arange(200), targets)):
+                out = net.forward(ops, weights, net.view(nodes), draw)[:, rows]
+                results.append([t.clone() for t in (out, *torch.autograd.grad(out.sin().sum(), [*weights.values()]))])
+        assert not np.allclose(results[0][0].detach(), logits(net, weights, targets))
+        torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
+
+
+@pytest.mark.parametrize("words", ["model=cheb", "model=bernnet K=3", "model=spectral", "model=gcn model.bias=true"])
+def test_gradients_match_finite_differences(words):
+    net = network(GRAPHS["weighted"], sp.csr_array(X), "model.hidden=3", *words.split())
+    weights, view, draw = shaken(net, (0, 1)), net.view(np.arange(5)), (seed_keys(np.arange(2)), 1)
+    with DOUBLE.ops() as ops:
+
+        def loss(*values):
+            out = net.forward(ops, dict(zip(weights, values, strict=True)), view, draw)
+            return ops.cross_entropy(out, torch.arange(5) % 3)[0]
+
+        assert torch.autograd.gradcheck(loss, [w.requires_grad_() for w in weights.values()], fast_mode=True)
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_the_free_response_is_one_gain_for_each_eigenspace(graph):
+    """So the output is the same in any basis of an eigenspace, and for any numbering of the nodes."""
+    rng, a = np.random.default_rng(0), GRAPHS[graph]
+    net = network(a, X, "model=spectral", "model.layers=1")
+    weights = shaken(net)
+    values, u = np.linalg.eigh(np.eye(14) - normalized(a))
+    distinct, space = np.unique(values.round(8) + 0.0, return_inverse=True)
+    for i in range(len(distinct)):
+        u[:, space == i] = u[:, space == i] @ np.linalg.qr(rng.standard_normal(((space == i).sum(),) * 2))[0]
+    expected = u * weights["0.theta"][0].numpy()[space] @ u.T @ X @ weights["0.weight"][0].numpy()
+    assert weights["0.theta"].shape == (1, len(distinct))
+    assert_allclose(logits(net, weights)[0], expected, atol=1e-9)
+
+    order = rng.permutation(14)
+    renumbered = network(a[order][:, order], X[order], "model=spectral", "model.layers=1")
+    assert_allclose(logits(renumbered, weights)[0], expected[order], atol=1e-9)
+
+
+def test_the_spline_is_linear_between_its_knots():
+    a = GRAPHS["weighted"]
+    net = network(a, X, "model=spectral", "model.layers=1", "model.response=spline")
+    weights, (values, u) = shaken(net), np.linalg.eigh(np.eye(14) - normalized(a))
+    gains = np.interp(values, np.linspace(0, 2, 8), weights["0.theta"][0])
+    assert_allclose(logits(net, weights)[0], u * gains @ u.T @ X @ weights["0.weight"][0].numpy(), atol=1e-9)

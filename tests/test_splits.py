@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from graphs import settings
+
+from gcn_runner.data.splits import draw_splits
+from gcn_runner.data.synthetic import sbm
+from gcn_runner.errors import UserError
+from gcn_runner.settings.datasets import Sbm
+
+FULL = sbm(Sbm(name="sbm", nodes=400, classes=4, degree=3, homophily=0.5, features=8, words=2, seed=0))
+GRAPH = replace(FULL, labels=np.where(np.arange(400) < 200, FULL.labels, -1), classes=("a", "b", "c", "d"))
+RANDOM = "split=random split.per_class=5 split.val=30 split.test=60"
+
+
+def draw(words, graph=GRAPH):
+    return draw_splits(settings(*words.split()).split, graph)
+
+
+@pytest.mark.parametrize(
+    ("words", "sizes"),
+    [(RANDOM, (20, 30, 60)), ("split=fraction", (120, 40, 40)), ("", (120, 40, 40)), ("split=kfold", (144, 16, 40))],
+)
+def test_parts_are_disjoint_labelled_balanced_and_of_the_size_asked(words, sizes):
+    splits = draw(f"{words} split.count=5")
+    assert len({split.hash for split in splits}) == 5
+    for split in splits:
+        parts = split.train, split.val, split.test
+        assert tuple(map(len, parts)) == sizes and len(np.unique(np.concatenate(parts))) == sum(sizes)
+        assert np.concatenate(parts).max() < 200 and np.ptp(np.bincount(GRAPH.labels[split.train])) == 0
+
+
+def test_folds_test_each_labelled_node_once():
+    assert sorted(np.concatenate([split.test for split in draw("split=kfold split.count=7")])) == list(range(200))
+
+
+def test_only_the_splits_own_seed_moves_it():
+    same, other = draw(f"{RANDOM} seed=9")[0], draw(f"{RANDOM} split.seed=9")[0]
+    assert draw(RANDOM)[0].hash == same.hash != other.hash
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("split=random", "split.test=1000 need more"),
+        ("split=random split.per_class=51", "class 'a' has 50"),
+        ("split=kfold split.count=51", "lower split.count"),
+        ("split=fraction split.train=0.8", "nothing to test"),
+        ("split=public", "no split of its own"),
+    ],
+)
+def test_a_split_that_cannot_be_drawn_is_an_error(words, message):
+    with pytest.raises(UserError, match=message):
+        draw(words)
+
+
+def test_a_single_class_is_named():
+    with pytest.raises(UserError, match="only the class 'a'"):
+        draw("", replace(GRAPH, labels=np.zeros(400, int), classes=("a",)))

@@ -1,0 +1,136 @@
+"""Sweeps, launchers, reports and the presets."""
+
+import json
+import shutil
+import signal
+
+import pytest
+import scipy.stats
+from command import SMALL, rows
+
+GRID = (*SMALL, "model=gcn,cheb", "-m", "K=1,2", "train.lr=0.01,0.05", "runs=3")
+
+
+def results(folder):
+    return {path.parent.name: json.loads(path.read_text()) for path in folder.glob("*/metrics.json")}
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.glob("*/metrics.json")}
+
+
+def test_a_sweep_runs_each_configuration_once_and_the_report_compares_them(gcn):
+    done = gcn(*GRID)
+    table, jobs = done.rows(), results(done.folder)
+    columns = ["dataset", "model", "K", "train.lr", "runs", "val_acc_mean", "test_acc_mean", "test_acc_std", "status"]
+    assert list(table[0])[:9] == columns and len(table) == len(jobs) == 6
+    assert sorted(row["K"] for row in table) == ["", "", "1", "1", "2", "2"]
+    assert [float(row["val_acc_mean"]) for row in table] == sorted(
+        (j["val_acc"]["mean"] for j in jobs.values()), reverse=True
+    )
+    assert (done.folder / "summary.md").read_text().count("| ok |") == 6 and (done.folder / "summary.png").exists()
+
+    moved = shutil.move(done.folder, gcn.folder / "moved")
+    report = gcn("task=report", f"source={moved}")
+    assert report.rows() == table and (report.folder / "curves.png").exists()
+    assert r"val\_acc\_mean" in (report.folder / "summary.tex").read_text()
+    best, *others = ([run["test_acc"] for run in jobs[row["folder"]]["runs"]] for row in table)
+    for other, line in zip(others, report.rows("comparison.csv"), strict=True):
+        test = scipy.stats.ttest_rel(best, other)
+        assert (float(line["low"]), float(line["high"])) == pytest.approx(tuple(test.confidence_interval()))
+        assert (line["verdict"] == "no clear difference") == (test.pvalue > 0.05)
+
+
+def test_seeds_are_pooled_but_splits_and_protocols_are_not(gcn):
+    done = gcn("-m", *SMALL, "seed=0,1", "runs=2", "split.seed=0,1", "train=paper,best_val")
+    assert [row["runs"] for row in done.rows()] == ["3"] * 4
+    alone = gcn(*SMALL, "runs=3").json()["test_acc"]["mean"]
+    assert [float(r["test_acc_mean"]) for r in done.rows() if (r["split.seed"], r["train"]) == ("0", "paper")] == [
+        alone
+    ]
+    report = gcn("task=report", "source=outputs")
+    assert len(report.rows()) == 4 and report.out.count("not comparable") == 2
+
+
+def test_a_report_on_loose_runs_names_what_differs(gcn):
+    for width in (4, 8):
+        gcn(*SMALL, f"model.hidden={width}")
+    (gcn.folder / "outputs" / "metrics.json").write_text("{")
+    report = gcn("task=report", "source=outputs")
+    assert sorted(row["model.hidden"] for row in report.rows()) == ["4", "8"] and "Left out" in report.err
+
+
+def test_two_of_four_jobs_fail(gcn):
+    done = gcn("-m", *SMALL, "model=gcn,mlp", "split=fraction,random", code=2)
+    assert [(row["split"], row["status"]) for row in done.rows()] == [("fraction", "ok")] * 2 + [
+        ("random", "failed")
+    ] * 2
+    assert done.err.count("failed: split.val=500") == (done.folder / "summary.md").read_text().count("failed: ") == 2
+
+
+def test_a_row_that_diverged_has_failed(gcn):
+    done = gcn("-m", *SMALL, "train.lr=0.01,1e25", code=1)
+    assert [row["status"] for row in done.rows()] == ["ok", "failed"] and "diverged" in done.rows()[1]["cause"]
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
+    words = (*SMALL, "train.epochs=300", "train.stop=none")
+    process = gcn.start("-m", *words, "model.hidden=4,5,6,7", "hydra.sweep.dir=sweep")
+    assert any(line.startswith("[2/4]") for line in process.stderr)
+    process.send_signal(blow)
+    said = process.communicate(timeout=60)[1]
+    finished = stamps(gcn.folder / "sweep")
+    assert 2 <= len(finished) < 4
+    if blow == signal.SIGINT:
+        assert process.returncode == 130 and "resume=sweep" in said and len(rows(gcn.folder / "sweep/summary.csv")) >= 2
+    gcn.refuses("resume=sweep", saying="model.hidden=4,5,6,7 resume=sweep")
+    resumed = gcn("-m", *words, "model.hidden=7,6,5,4", "resume=sweep")
+    assert finished.items() < stamps(resumed.folder).items()
+    assert resumed.rows() == gcn("-m", *words, "model.hidden=4,5,6,7").rows()
+
+
+def test_resume_sees_that_the_data_has_changed(gcn):
+    old = gcn("-m", *SMALL, "hydra.sweep.dir=sweep").rows()
+    new = gcn(*SMALL, "dataset.seed=1", "resume=sweep").rows()
+    assert len(new) == 1 and new[0]["folder"] != old[0]["folder"]
+
+
+@pytest.mark.parametrize("launcher", ["cores", "submitit_local"])
+def test_launchers_give_the_basic_launchers_results(gcn, launcher):
+    words = ("-m", *SMALL, "model=cheb", "K=-1,2", "runs=2")
+    done = gcn(*words, f"hydra/launcher={launcher}", code=2, script=True)
+    assert done.rows() == gcn(*words, code=2).rows() and done.rows()[0]["status"] == "ok"
+
+
+def test_the_slurm_preset_composes(gcn):
+    assert "SlurmLauncher" in gcn("hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher").out
+
+
+@pytest.mark.parametrize("sweeper", ["search", "optuna"])
+def test_optuna_maximizes_validation_accuracy(gcn, sweeper):
+    search = f"hydra/sweeper={sweeper}", "hydra.sweeper.n_trials=4", "train.lr=tag(log,interval(1e-5,1e-1))"
+    done = gcn("-m", *SMALL, *search)
+    best, found = done.rows()[0], (done.folder / "optimization_results.yaml").read_text()
+    assert len(done.rows()) == 4 and f"best_value: {best['val_acc_mean']}" in found
+    assert gcn(*SMALL, f"train.lr={best['train.lr']}").json()["val_acc"]["mean"] == float(best["val_acc_mean"])
+
+
+@pytest.mark.parametrize(
+    ("preset", "words", "count", "files"),
+    [
+        ("table1", "dataset=sbm,karate", 2, ""),
+        ("table2", "dataset=sbm split=fraction,random runs=2 train.epochs=3", 3, ""),
+        ("table3", "dataset=sbm runs=2 train.epochs=3", 7, "summary.png"),
+        ("depth", "dataset=sbm model.layers=1,3 train.epochs=3", 4, "depth.png"),
+        ("scaling", "dataset.edges=100,1000 train.epochs=3", 2, "scaling.png"),
+        ("karate", "runs=3", 1, "karate-untrained.png karate-training.png"),
+        ("filters", "dataset=karate runs=2 train.epochs=3", 12, ""),
+    ],
+)
+def test_every_preset_runs_and_can_be_reported(gcn, preset, words, count, files):
+    done = gcn(f"experiment={preset}", *words.split())
+    assert len(done.rows(f"{preset}.csv")) == count and "[1/" in done.err
+    assert all((done.folder / name).stat().st_size for name in (f"{preset}.md", f"{preset}.tex", *files.split()))
+    if preset in ("table1", "table3"):
+        assert gcn("task=report", f"source={done.folder}").rows(f"{preset}.csv") == done.rows(f"{preset}.csv")
