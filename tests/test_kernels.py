@@ -59,7 +59,7 @@ def test_sparse_product_and_its_transpose(agree, width, rate):
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_matmul_and_gate(agree, width):
-    nodes = np.arange(9) * 1_000_003
+    nodes = np.arange(12) * 1_000_003  # pruning leaves more nodes than rows
 
     def compute(run, random):
         products = [run.matmul(a, random(3, 300, width)) for a in (random(1, 9, 300), random(3, 300, 5).mT)]

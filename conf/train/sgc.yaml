@@ -3,6 +3,6 @@ defaults: [paper, _self_]
 name: sgc
 epochs: ${by:${dataset.name},100,{citeseer:150}}
 lr: 0.2
-weight_decay: 5e-6
+weight_decay: ${by:${dataset.name},5e-5,{cora:1e-5}}
 decay: all
 stop: none

@@ -41,8 +41,8 @@ class Twins:
             x = torch.where(sign <= 0, 0, x)
         if dropout is None:
             return x
-        width = x.shape[2]
-        codes = position_codes(self._words(nodes)[:, None], torch.arange(width, device=self.device), width)
+        _, rows, width = x.shape
+        codes = position_codes(self._words(nodes[:rows])[:, None], torch.arange(width, device=self.device), width)
         return self._drop(x, codes, dropout)
 
     def clenshaw(self, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:

@@ -173,7 +173,7 @@ def main():
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "torch-geometric", "numba"))
     print(f"{platform.machine()}, {cores()} cores, {device}, Python {platform.python_version()}, {libraries}\n")
     print(
-        "| Work | Ours, s per run | Peers, s per run | Ratio to the faster | Peak GB, ours / peer |\n|---|--:|--:|--:|--:|"
+        "| Work | Ours, s a run | Peers, s a run | Ratio to the faster | Peak GB, ours / peer |\n|---|--:|--:|--:|--:|"
     )
     for case in (case for case in CASES if wanted(case.name)):
         seconds, memory = apart(ours, case, device)

@@ -1,0 +1,3 @@
+filter: heat.py:heat
+degree: null  # not a polynomial, so it is applied in the eigenbasis
+t: 2.0
