@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,16 +35,18 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def staged(folder: Path, last: str) -> Iterator[Path]:
+def staged(folder: Path, last: str, outdates: Sequence[str] = ()) -> Iterator[Path]:
     """Yield a scratch folder whose content moves into `folder` if the block ends without an error.
 
-    The file `last` arrives last, so where it stands, the rest is whole and belongs to it.
+    The file `last` arrives last, so where it stands, the rest is whole and belongs to it. Older files
+    that match a pattern in `outdates` go, even if nothing takes their place.
     """
     stage = folder / f".{uuid.uuid4().hex[:8]}.part"
     stage.mkdir(parents=True)
     try:
         yield stage
-        (folder / last).unlink(missing_ok=True)
+        for path in [path for pattern in (last, *outdates) for path in folder.glob(pattern)]:
+            path.unlink()
         for path in sorted(stage.iterdir(), key=lambda path: path.name == last):
             path.replace(folder / path.name)
     finally:

@@ -109,6 +109,12 @@ def test_ctrl_c_exits_cleanly_and_spares_the_folders_last_run(gcn):
     assert {path.name: path.read_bytes() for path in before.folder.iterdir()} == contents
 
 
+def test_a_new_run_does_not_inherit_old_weights(gcn):
+    gcn(*SMALL, "hydra.run.dir=run")
+    gcn(*SMALL, "hydra.run.dir=run", "model=mlp", "save_weights=false")
+    gcn.refuses("task=predict", "source=run", saying="no saved weights")
+
+
 def test_two_runs_in_the_same_second_get_their_own_folders(gcn):
     pair = [gcn.start("task=describe", *SMALL) for _ in range(2)]
     assert len({process.communicate()[0] for process in pair}) == 2

@@ -62,7 +62,7 @@ def test_a_grown_graph_gets_the_saved_preprocessing(gcn):
 )
 def test_models_tied_to_a_graph_refuse_another(gcn, words, reason):
     run = gcn(*EXAMPLE, words, "train.epochs=3")
-    gcn.refuses("task=predict", f"source={run.folder}", *tables(gcn, NODES, EDGES + "town-1,town-150\n"), saying=reason)
+    gcn.refuses("task=predict", f"source={run.folder}", *tables(gcn, NODES, EDGES + "town-1,town-2\n"), saying=reason)
 
 
 def test_a_damaged_checkpoint_is_named(gcn):
@@ -74,8 +74,8 @@ def test_a_damaged_checkpoint_is_named(gcn):
 def test_users_text_stays_text(gcn):
     ids, classes = ["=1+1", "007", "7", "NA", *(f"p-{i}" for i in range(16))], ["=cmd()", "_[bold]$x^$&"]
     nodes = "id,label,x\n" + "".join(f"{name},{classes[i % 2]},{i % 2 - 0.5}\n" for i, name in enumerate(ids))
-    run = gcn(*tables(gcn, nodes, "007,7\n"), "train.stop=none")
-    assert classes[1] in run.out and "ROC-AUC 100.0" in run.out and "majority class 50.0%" in run.out
+    run = gcn(*tables(gcn, nodes, "007,NA\n"), "train.stop=none")
+    assert classes[1] in run.out and "ROC-AUC 100.0%" in run.out and "majority class 50.0%" in run.out
     done = gcn("task=predict", f"source={run.folder}", "embeddings=true")
     labels = {row["id"]: row["label"] for row in done.rows("predictions.csv")}
     assert (labels["'=1+1"], labels["007"], labels["7"], labels["NA"]) == ("'=cmd()", classes[1]) * 2

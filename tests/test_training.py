@@ -39,8 +39,10 @@ def naive(seed):
     adam, history = torch.optim.Adam([w0, w1], lr=0.01), []
 
     def drop(h, epoch, layer):
+        if epoch is None:
+            return h
         key = int(Dropout.at(0.5, seed_keys(np.array([seed])), epoch, layer).keys[0])
-        return h * 2 * (mix(mix(torch.arange(h.numel()).view(h.shape)) ^ key) >= 2**31) if epoch else h
+        return h * 2 * (mix(mix(torch.arange(h.numel()).view(h.shape)) ^ key) >= 2**31)
 
     def scores(nodes, epoch=None):
         out = (a_hat @ drop((a_hat @ drop(x, epoch, 0) @ w0).relu(), epoch, 1) @ w1)[nodes]

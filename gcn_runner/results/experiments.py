@@ -24,8 +24,12 @@ def _place(item: Any, order: Sequence[Any]) -> int:
     return order.index(item) if item in order else len(order)
 
 
+def _dataset_order(name: str) -> tuple[int, str]:
+    return _place(name, published.DATASETS), name
+
+
 def _by_dataset(rows: Sequence[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: _place(row.labels["dataset"], published.DATASETS))
+    return sorted(rows, key=lambda row: _dataset_order(row.labels["dataset"]))
 
 
 def _departures(rows: Sequence[Row]) -> list[str]:
@@ -36,7 +40,7 @@ def _departures(rows: Sequence[Row]) -> list[str]:
 
 
 def table1(jobs: Sequence[Run]) -> Table:
-    results = sorted((job.result for job in jobs), key=lambda r: _place(r["dataset"], published.DATASETS))
+    results = sorted((job.result for job in jobs), key=lambda r: _dataset_order(r["dataset"]))
     counts = ("self_loops", "isolated", "unlabelled", "classes", "features", "train", "val", "test")
     rows = [
         {key: result[key] for key in ("dataset", "nodes", "edges")}

@@ -17,6 +17,12 @@ RESULT_FILES = {
     "timing": "timing.json",
     "karate": "karate.json",
 }
+# A task writes these only sometimes, and ones from before must not pass for its own.
+OPTIONAL_FILES = {
+    "train": ("checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors"),
+    "predict": ("embeddings.csv", "embeddings.png"),
+    "spectrum": ("labels.png", "learned.png"),
+}
 
 
 def versions() -> dict[str, str]:

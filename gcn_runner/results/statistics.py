@@ -51,8 +51,11 @@ def summarise(runs: list[dict[str, Any]], key: str) -> dict[str, Any]:
 
 
 def spread_text(summary: Mapping[str, Any]) -> str:
+    """A single run has no spread to show.
+
+    >>> spread_text({"mean": 0.815, "std": 0.006, "ci95": 0.001}), spread_text({"mean": 0.8, "std": 0, "ci95": None})
+    ('81.5 ± 0.6%', '80.0%')
     """
-    >>> spread_text({"mean": 0.815, "std": 0.006})
-    '81.5 ± 0.6%'
-    """
+    if summary["ci95"] is None:
+        return f"{summary['mean']:.1%}"
     return f"{100 * summary['mean']:.1f} ± {100 * summary['std']:.1f}%"

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 Pairs = tuple[np.ndarray, np.ndarray]  # eigenvalues, and eigenvectors as columns
 SMALL = 256  # components share a block up to this many nodes, so that there are few blocks
 LARGEST = 32_000  # past this, the size of LAPACK's workspace overflows its 32-bit integers
-CORE_SECONDS = 2e-10  # for each n³ of a dense solve; only good for "seconds, or minutes?"
+CORE_SECONDS = 2.5e-10  # for each n³ of a dense solve; only good for "seconds, or minutes?"
 ALTERNATIVES = "Keep only the lowest frequencies with model.rank=200, or use a polynomial filter such as model=cheb."
 
 

@@ -36,9 +36,10 @@ def names_a_dataset(settings: Settings) -> bool:
 def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:
     """The data set of a saved run, unless the user names another. A new table inherits its columns' names."""
     if not names_a_dataset(settings):
-        if saved["name"] == "pyg":  # a run's folder must not choose what gets instantiated
+        if saved["name"] == "pyg":  # a run's folder chooses neither what is instantiated nor whom to download from
             raise UserError(f"Name the data set again: dataset=pyg dataset.cls={saved['cls']}, with its args.")
-        return TypeAdapter(Dataset).validate_python(saved)
+        own = {key: value for key, value in settings.dataset if key in ("url", "timeout") and key in saved}
+        return TypeAdapter(Dataset).validate_python({**saved, **own})
     if not saved["name"] == settings.dataset.name == "csv":
         return settings.dataset
     inherited = {key: saved[key] for key in COLUMNS if f"dataset.{key}" not in settings.given}

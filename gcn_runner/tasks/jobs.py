@@ -12,7 +12,7 @@ import yaml
 
 from gcn_runner.console import transcript
 from gcn_runner.files import fingerprint, read_json, staged, write_text
-from gcn_runner.results.formats import FORMAT, RESULT_FILES
+from gcn_runner.results.formats import FORMAT, OPTIONAL_FILES, RESULT_FILES
 from gcn_runner.settings.run import Settings
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def prepare(settings: Settings) -> Job:
 def execute(job: Job, settings: Settings, folder: Path, log_lines: list[str]) -> str:
     """Until the job has finished, whatever `folder` held stays as it was."""
     prefix = "" if settings.task == "train" else f"{settings.task}-"  # others may share a run's folder
-    with staged(folder, RESULT_FILES[settings.task]) as stage:
+    with staged(folder, RESULT_FILES[settings.task], OPTIONAL_FILES.get(settings.task, ())) as stage:
         text = job.run(stage)
         resolved = settings.model_dump(mode="json", exclude={"given", "config_dirs"}) | settings.record()
         write_text(stage / f"{prefix}config.yaml", yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True))

@@ -72,7 +72,7 @@ def finish(sweep: Sweep) -> int:
     tickets = sweep.tickets()
     if not tickets:
         return 0
-    folders = dict.fromkeys(sweep.folder / ticket.folder for ticket in tickets if ticket.folder)
+    folders = sorted({sweep.folder / ticket.folder for ticket in tickets if ticket.folder})
     runs = [Run(folder, jobs.read_result(folder, sweep.task)) for folder in folders]
     failures = [ticket for ticket in tickets if ticket.cause]
     text, problems = present(sweep.folder, sweep.task, sweep.experiment, runs, failures, sweep.swept)
