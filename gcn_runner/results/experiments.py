@@ -48,8 +48,8 @@ def table1(jobs: Sequence[Run]) -> Table:
         | {key: result[key] for key in counts}
         for result in results
     ]
-    why = "Our edges are distinct pairs of different nodes. The published counts are of citation links, so they"
-    return Table(rows, [why, "take in repeats, mutual citations and self-citations.", SOURCE])
+    why = "Our edges are distinct pairs of different nodes. The published counts are half the entries of the"
+    return Table(rows, [why, "files' neighbour lists, which hold some pairs more than once, and self-loops.", SOURCE])
 
 
 def table2(rows: Sequence[Row]) -> Table:

@@ -1,0 +1,69 @@
+task: train
+dataset:
+  name: csv
+  nodes: docs/example/nodes.csv
+  edges: docs/example/edges.csv
+  id: auto
+  label: auto
+  split: auto
+  source: auto
+  target: auto
+  weight: auto
+  features: null
+  categorical: []
+  unlabelled: []
+  scaling: auto
+  encoding: utf-8
+  separator: auto
+  decimal: auto
+  header: null
+model:
+  hidden: 4
+  layers: 2
+  dropout: 0.5
+  dropout_at: all
+  filter_dropout: 0.0
+  bias: true
+  residual: false
+  propagate: each
+  name: cheb
+  filter: cheb
+  K: 2
+  method: auto
+  rank: null
+  response_lr: null
+  response_decay: 0.0
+  lambda_max: null
+  self_loops: 0.0
+K: 2
+train:
+  name: paper
+  epochs: 12
+  lr: 0.1
+  weight_decay: 0.0005
+  decay: first
+  stop: window
+  window: 10
+  patience: 100
+  monitor: acc
+  keep: auto
+split:
+  seed: 0
+  count: null
+  name: auto
+  train: null
+  val: null
+device:
+  name: auto
+  index: 0
+  threads: null
+  kernels: true
+seed: 0
+runs: 2
+save_weights: true
+embeddings: false
+source: null
+resume: null
+data_dir: data
+cache_dir: cache
+experiment: null
