@@ -34,6 +34,7 @@ from gcn_runner.tasks.filters import load_filter
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 PEER_SECONDS = 4
 CITATIONS = ("cora", "citeseer", "pubmed")
+CHEB = "runs=100 model=cheb K=3"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Case:
 
 CASES = [
     *(Case(f"GCN, 100 seeds, {name}", name, "runs=100") for name in CITATIONS),
-    *(Case(f"cheb K=3, 100 seeds, {name}", name, "runs=100 model=cheb K=3", ("cheb",), (3,)) for name in CITATIONS),
+    *(Case(f"cheb K=3, 100 seeds, {name}", name, CHEB, ("cheb",), (3,)) for name in CITATIONS[:2]),
+    Case("cheb K=3, 100 seeds, 40 epochs, pubmed", "pubmed", f"{CHEB} train.epochs=40", ("cheb",), (3,)),
     *(Case(f"GCN, 1 seed, {name}", name, "", ("tuned",)) for name in CITATIONS),
     Case("hidden 256, 1 seed, cora", "cora", "model.hidden=256", ("tuned",), (256,)),
     Case("8 layers, 1 seed, cora", "cora", "model.layers=8", ("tuned",), (16, 8)),
@@ -95,7 +97,7 @@ def ours(case, device):
     model, times = settings.effective_model, []
     network = inputs.network_of(model, load_filter(model, []), graph, len(graph.classes), settings)
     network.backend.warm_up()
-    while len(times) < 3 and sum(times) < 6:
+    while len(times) < 3 and sum(times) < 4:
         start = time.perf_counter()
         chunks = train_all(network, model, settings.train, graph.labels, splits, np.arange(settings.runs))
         assert (

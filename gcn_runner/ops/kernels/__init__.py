@@ -44,7 +44,7 @@ def _load_cached(cache: Path) -> None:
     try:
         with locked(folder):  # numba's index is not safe under concurrent writers
             if not folder.exists():
-                log.info("Compiling the CPU kernels. This happens once, and takes about ten seconds.")
+                log.info("Compiling the CPU kernels. This happens once, and takes 10 to 30 seconds.")
             try:
                 _import_all()
             except Exception:  # a damaged cache fails in many ways, and a real fault will come again
