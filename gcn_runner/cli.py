@@ -58,7 +58,8 @@ def _open_sweep(composed: DictConfig, command: list[str]) -> Sweep:
         raise UserError("An interval needs a sampler. Add hydra/sweeper=search, or list the values.")
     if composed.resume is not None:
         earlier = Sweep.open(Path(settings.sweep.dir))
-        if set(overrides) == {"resume"}:  # it names code to run, so it is shown and not run
+        was_more = (earlier.swept and not swept) or earlier.experiment != composed.experiment
+        if was_more or set(overrides) == {"resume"}:  # its command may name code, so it is shown and not run
             raise UserError(f"Add resume= to the sweep's own command:\n{earlier.resume_command}")
     typed = shlex.join(["gcn-run", *(word for word in command if not word.startswith(("resume=", "hydra.sweep.dir=")))])
     return Sweep.begin(Path(settings.sweep.dir), typed, composed.task, composed.experiment, list(swept), total)
@@ -81,10 +82,13 @@ def _job(composed: DictConfig) -> float | None:
         return sweep.run_job(Sweep.open(Path(runtime.sweep.dir)), runtime.job.num, labels, settings)
     folder = Path(runtime.runtime.output_dir)
     try:
-        print(printable(f"{jobs.run(settings(), folder)}\nOutput: {runtime.run.dir}"))
+        with _exit_on_mistakes():  # here, or Hydra would add a line of its own
+            print(printable(f"{jobs.run(settings(), folder)}\nOutput: {runtime.run.dir}"))
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it, and a mistake leaves it empty
+    if composed.task == "train" and jobs.read_result(folder, "train")["test_acc"]["mean"] is None:
+        sys.exit(1)  # every run diverged
     return None
 
 
@@ -98,6 +102,7 @@ def _for_hydra(words: list[str]) -> list[str]:
             flags.append(word)
         else:
             overrides.append(config.tidy(word))
+    overrides = config.open_swept_groups(overrides)
     folders = {key: value for key, _, value in (word.partition("=") for word in overrides)}
     if (resumed := folders.get("resume", "null")) == "null":
         return [*overrides, *flags]
@@ -123,6 +128,11 @@ def _run(words: list[str]) -> int:
     status = 0
     try:
         hydra.main(f"pkg://{config.CONF}", "config", version_base="1.3")(_job)()
+    except RuntimeError as error:
+        if not type(error).__module__.startswith("submitit") and '"srun"' not in str(error):
+            raise
+        cause = str(error).strip().split("\n")[0]
+        raise UserError(f"The launcher failed: {cause}\nCheck Slurm and the hydra.launcher settings.") from error
     finally:
         if SweepStart.sweep is not None:
             from gcn_runner.tasks import sweep

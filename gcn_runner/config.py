@@ -26,6 +26,7 @@ from gcn_runner.settings.run import Settings
 CONF = "gcn_runner.conf"
 GROUPS = ("dataset", "model", "train", "split", "device", "experiment")
 FOLDERS = ("source", "resume", "data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir")
+NAME_LISTS = ("dataset.features", "dataset.categorical", "dataset.unlabelled")
 EXTRAS = {"joblib": "joblib", "submitit": "slurm", "optuna": "optuna"}
 
 OmegaConf.register_new_resolver("user_cache", lambda name: str(platformdirs.user_cache_path("gcn-run") / name))
@@ -53,13 +54,35 @@ def tidy(word: str) -> str:
         return word
     elif key in FOLDERS or (key.startswith("dataset.") and "," in value and Path(value).expanduser().is_file()):
         value = _quoted(os.path.expanduser(value))  # noqa: PTH111, Path would rewrite an interpolation
-    try:
-        parse(f"{key}={value}")
-    except HydraException:
-        listed = value.startswith("[") and value.endswith("]")
+    listed = value.startswith("[") and value.endswith("]")
+    names = key in NAME_LISTS and not re.search(r"""['"]|\[\s*]|],""", value)  # Hydra would make a number of NaN or 007
+    if names or not _parses(f"{key}={value}"):
         items = ",".join(_quoted(item.strip()) for item in (value[1:-1] if listed else value).split(","))
         value = f"[{items}]" if listed else items
     return f"{key}={value}"
+
+
+def _parses(word: str) -> bool:
+    try:
+        parse(word)
+    except HydraException:
+        return False
+    return True
+
+
+def open_swept_groups(overrides: Sequence[str]) -> list[str]:
+    """Hydra first tries a swept group's keys on its default choice, which may lack them. Each job checks its own.
+
+    >>> open_swept_groups(["model=appnp,gpr", "model.alpha=0.2", "model.hidden=8"])
+    ['model=appnp,gpr', '++model.alpha=0.2', 'model.hidden=8']
+    """
+    values = {key: value for key, _, value in (word.partition("=") for word in overrides)}
+    if values.get("experiment") in _choices("experiment"):
+        values = _read(f"experiment/{values['experiment']}.yaml")["hydra"].get("sweeper", {}).get("params", {}) | values
+    swept = [group for group in ("dataset", "model", "split") if re.search("[,(]", values.get(group, ""))]
+    own = {f"{group}.{key}" for group in swept for keys in _keys(group).values() for key in keys}
+    own -= {f"model.{key}" for key in _read("config.yaml")["model"]} if own else set()
+    return [f"++{word}" if word.partition("=")[0] in own else word for word in overrides]
 
 
 def _quoted(text: str) -> str:

@@ -22,7 +22,7 @@ class _Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         text = printable(prefix + record.getMessage())
-        if text not in self.said or record.levelno > logging.INFO:  # a sweep reads the same data many times
+        if text not in self.said:  # a sweep's jobs have much the same to say
             self.said.add(text)
             print(text, file=sys.stderr, flush=True)
 
@@ -35,6 +35,9 @@ class _Transcript(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.lines.append(self.format(record) + "\n")
+        others = [*LOGGER.handlers, *logging.root.handlers]
+        if others == [self] and record.levelno > logging.INFO:  # Python would have shown it, but for this handler
+            print(printable(record.getMessage()), file=sys.stderr)
 
 
 def log_to_terminal() -> None:
@@ -48,12 +51,14 @@ def log_to_terminal() -> None:
 @contextmanager
 def transcript() -> Iterator[list[str]]:
     """Yield a list that gathers the messages of this block, a line each."""
-    handler = _Transcript()
+    handler, level = _Transcript(), LOGGER.level
     LOGGER.addHandler(handler)
+    LOGGER.setLevel(logging.INFO)
     try:
         yield handler.lines
     finally:
         LOGGER.removeHandler(handler)
+        LOGGER.setLevel(level)
 
 
 @contextmanager

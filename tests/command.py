@@ -77,6 +77,7 @@ class Command:
     def refuses(self, *words, saying):
         done = self(*words, code=2)
         message = done.err.partition("error: ")[2]
+        assert "Error executing job" not in done.err
         assert saying in message and message.count("\n") <= 2 and not done.out, done.err
         return message
 

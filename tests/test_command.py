@@ -81,13 +81,15 @@ def test_help_and_version(gcn):
 
 
 def test_letter_case_awkward_paths_and_an_idle_k(gcn):
-    done = gcn("dataset=SBM", *SMALL[1:], "model=GCN", "K=3", "hydra.run.dir=résultats (1), a=b")
+    done = gcn("dataset=SBM", *SMALL[1:], "model=GCN", "K=3", "train.patience=2", "hydra.run.dir=résultats (1), a=b")
     assert done.folder.name == "résultats (1), a=b" and done.json()["K"] is None and "K=3 has no effect" in done.err
+
+    assert "train.patience=2 has no effect" in done.err
 
 
 def test_early_stops_and_divergence_are_reported(gcn):
     assert "stopped by epoch 20" in gcn(*SMALL, "train.lr=1", "train.window=2").err
-    done = gcn(*SMALL, "train.lr=1e25", "runs=2")
+    done = gcn(*SMALL, "train.lr=1e25", "runs=2", code=1)
     assert "2 of 2 runs diverged" in done.err and done.json()["test_acc"]["mean"] is None
     gcn.refuses("task=predict", f"source={done.folder}", saying="diverged")
 

@@ -65,6 +65,16 @@ def test_models_tied_to_a_graph_refuse_another(gcn, words, reason):
     gcn.refuses("task=predict", f"source={run.folder}", *tables(gcn, NODES, EDGES + "town-1,town-2\n"), saying=reason)
 
 
+def test_a_label_that_looks_like_a_number_can_mean_unknown(gcn):
+    done = gcn("task=describe", *tables(gcn, NODES.replace("mining", "NaN"), EDGES), "dataset.unlabelled=[NaN]")
+    assert done.json("description.json")["classes"] == 2
+
+
+def test_a_mirror_does_not_change_a_saved_runs_data_set(gcn):
+    done = gcn("task=predict", f"source={gcn(*SMALL).folder}", "dataset.timeout=30")
+    assert done.json("prediction.json")["dataset"] == "sbm"
+
+
 def test_a_damaged_checkpoint_is_named(gcn):
     file = gcn(*SMALL).folder / "weights-0.safetensors"
     file.write_bytes(file.read_bytes()[:-4] + b"oops")
@@ -114,6 +124,11 @@ def test_a_users_filter_equals_the_built_in_and_its_checkpoint_needs_no_code(gcn
     gcn.refuses(*own, "+model.stepp=1", saying="stepp")
     shutil.rmtree(gcn.folder / "mine")
     assert gcn("task=predict", f"source={run.folder}").json("prediction.json")["test_acc"] == run.json()["test_acc"]
+
+
+def test_python_gets_the_warnings_and_the_notes(tmp_path, caplog):
+    gcn_runner.train(data(), "train.epochs=1", K=3, output=tmp_path)
+    assert "K=3 has no effect" in caplog.text and "standardized" in (tmp_path / "run.log").read_text()
 
 
 def test_training_from_python(tmp_path, monkeypatch):

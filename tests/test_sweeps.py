@@ -54,10 +54,11 @@ def test_seeds_are_pooled_but_splits_and_protocols_are_not(gcn):
 
 def test_a_report_on_loose_runs_names_what_differs(gcn):
     for width in (4, 8):
-        gcn(*SMALL, f"model.hidden={width}")
+        gcn(*SMALL, f"model.hidden={width}", f"train.lr=0.0{width}")
     (gcn.folder / "outputs" / "metrics.json").write_text("{")
     report = gcn("task=report", "source=outputs")
-    assert sorted(row["model.hidden"] for row in report.rows()) == ["4", "8"] and "Left out" in report.err
+    assert sorted((row["model.hidden"], row["train.lr"]) for row in report.rows()) == [("4", "0.04"), ("8", "0.08")]
+    assert "Left out" in report.err
 
 
 def test_two_of_four_jobs_fail(gcn):
@@ -68,6 +69,16 @@ def test_two_of_four_jobs_fail(gcn):
     assert done.err.count("failed: split.val=500") == (done.folder / "summary.md").read_text().count("failed: ") == 2
 
 
+def test_a_swept_groups_own_key_can_be_set(gcn):
+    done = gcn("-m", *SMALL, "model=appnp,gpr", "model.alpha=0.3")
+    assert [job["settings"]["model"]["alpha"] for job in results(done.folder).values()] == [0.3, 0.3]
+
+
+def test_timings_are_labelled_with_what_was_swept(gcn):
+    done = gcn("experiment=scaling", "dataset.edges=100", "train.epochs=2", "model.hidden=4,8")
+    assert sorted(row["model.hidden"] for row in done.rows()) == ["4", "8"]
+
+
 def test_a_row_that_diverged_has_failed(gcn):
     done = gcn("-m", *SMALL, "train.lr=0.01,1e25", code=1)
     assert [row["status"] for row in done.rows()] == ["ok", "failed"] and "diverged" in done.rows()[1]["cause"]
@@ -75,7 +86,7 @@ def test_a_row_that_diverged_has_failed(gcn):
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
-    words = (*SMALL, "train.epochs=300", "train.stop=none")
+    words = (*SMALL, "train.epochs=150", "train.stop=none")
     process = gcn.start("-m", *words, "model.hidden=4,5,6,7", "hydra.sweep.dir=sweep")
     assert any(line.startswith("[2/4]") for line in process.stderr)
     process.send_signal(blow)
@@ -84,7 +95,7 @@ def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
     assert 2 <= len(finished) < 4
     if blow == signal.SIGINT:
         assert process.returncode == 130 and "resume=sweep" in said and len(rows(gcn.folder / "sweep/summary.csv")) >= 2
-    gcn.refuses("resume=sweep", saying="model.hidden=4,5,6,7 resume=sweep")
+    gcn.refuses("resume=sweep", *SMALL, saying="model.hidden=4,5,6,7 resume=sweep")
     resumed = gcn("-m", *words, "model.hidden=7,6,5,4", "resume=sweep")
     assert finished.items() < stamps(resumed.folder).items()
     assert resumed.rows() == gcn("-m", *words, "model.hidden=4,5,6,7").rows()

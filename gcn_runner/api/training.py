@@ -43,7 +43,7 @@ def train(
     from gcn_runner.config import compose_settings
     from gcn_runner.console import transcript
     from gcn_runner.results.checkpoint import Checkpoint
-    from gcn_runner.tasks import jobs, predict
+    from gcn_runner.tasks import inputs, jobs, predict
     from gcn_runner.tasks import train as training
 
     if scaling not in ("auto", "rows", "standard", "none"):
@@ -51,7 +51,8 @@ def train(
     words = [f"{key}={'null' if value is None else value}" for key, value in settings.items()]
     composed = compose_settings([*overrides, *words], None if config_dir is None else Path(config_dir))
     with transcript() as lines, tempfile.TemporaryDirectory() as scratch:
-        folder, graph = Path(output or scratch), from_pyg(data, "python", scaling)
+        jobs.warn_of_idle_settings(composed)
+        folder, graph = Path(output or scratch), inputs.noted(from_pyg(data, "python", scaling))
         jobs.execute(training.prepare_on(composed, graph), composed, folder, lines)
         metrics = jobs.read_result(folder, "train")
         if metrics["test_acc"]["mean"] is None:

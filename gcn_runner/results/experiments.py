@@ -104,8 +104,8 @@ def table3(rows: Sequence[Row]) -> Table:
             _published_share(figures, row.labels["dataset"]),
         )
         verdict = None
-        if figure is not None and mean is not None and std is not None:
-            scored = len(row.runs) - row.count("diverged")
+        scored = len(row.runs) - row.count("diverged")
+        if figure is not None and mean is not None and std is not None and scored > 1:
             verdict = "yes" if published.agrees(100 * mean, 100 * std, scored, 100 * figure) else "no"
         lines.append(
             row.labels
@@ -150,27 +150,31 @@ def filters(rows: Sequence[Row]) -> Table:
     return Table(lines, ["Ranked by validation accuracy. ci95 is half the 95% interval of the mean test accuracy."])
 
 
+def _varied(result: dict[str, Any], jobs: Sequence[Run]) -> dict[str, str]:
+    """A job's own value of each typed setting in which the jobs differ."""
+    typed = [job.result.get("overrides", {}) for job in jobs]
+    keys = sorted({key for own in typed for key in own} - {"dataset.edges", "resume"})
+    return {key: result.get("overrides", {}).get(key, "") for key in keys if len({own.get(key) for own in typed}) > 1}
+
+
 def scaling(jobs: Sequence[Run]) -> Table:
-    keys = ("dataset", "model", "K", "device", "nodes", "edges", "seconds_per_epoch")
-    results = sorted((job.result for job in jobs), key=lambda result: result["edges"])
     rows = [
-        {k: r[k] for k in keys} | {"ns_per_edge": 1e9 * r["seconds_per_epoch"] / max(1, r["edges"])} for r in results
+        _varied(r, jobs)
+        | {key: r[key] for key in ("dataset", "model", "K", "device", "nodes", "edges", "seconds_per_epoch")}
+        | {"ns_per_edge": 1e9 * r["seconds_per_epoch"] / max(1, r["edges"])}
+        for r in sorted((job.result for job in jobs), key=lambda result: result["edges"])
     ]
     return Table(rows, ["An epoch is a forward pass, a backward pass and an Adam step, with every node a target."])
 
 
 def karate(jobs: Sequence[Run]) -> Table:
     rows = [
-        {
-            "dataset": r["dataset"],
-            "first_seed": r["runs"][0]["seed"],
-            "runs": len(r["runs"]),
-            "steps": r["epochs"],
-        }
+        _varied(r, jobs)
+        | {"dataset": r["dataset"], "first_seed": r["runs"][0]["seed"], "runs": len(r["runs"]), "steps": r["epochs"]}
         | {"acc_mean": Percent(r["acc"]["mean"]), "acc_std": Percent(r["acc"]["std"])}
         for r in (job.result for job in jobs)
     ]
-    return Table(rows, ["Accuracy is on the nodes that were not trained on. The figures show the first seed."])
+    return Table(rows, ["Accuracy is on the nodes not trained on. The figures show the first row's first seed."])
 
 
 def spectra(jobs: Sequence[Run]) -> Table:

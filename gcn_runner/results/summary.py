@@ -94,7 +94,7 @@ def rank(jobs: Sequence[Run], failures: Sequence[Ticket], swept: Sequence[str]) 
 
 
 def _label_keys(jobs: list[Run], swept: Sequence[str]) -> list[str]:
-    """The swept keys, and as many more as it takes to tell the rows apart."""
+    """The swept keys, the typed ones that vary, and as many more as it takes to tell the rows apart."""
     keys = [key for key in dict.fromkeys([*ALWAYS, *swept]) if key not in POOLED]
     if any(job.result["approximate"] for job in jobs) and "model.rank" not in keys:
         keys.append("model.rank")
@@ -102,8 +102,9 @@ def _label_keys(jobs: list[Run], swept: Sequence[str]) -> list[str]:
     def distinct(chosen: Iterable[str]) -> int:
         return len({tuple(job.values.get(key) for key in chosen) for job in jobs})
 
-    typed = sorted({key for job in jobs for key in job.result["overrides"]})
-    for key in dict.fromkeys([*typed, *(key for job in jobs for key in job.values)]):
+    typed = sorted({key for job in jobs for key in job.result["overrides"]} - set(keys))
+    keys += [key for key in typed if distinct(["dataset", key]) > distinct(["dataset"])]
+    for key in dict.fromkeys(key for job in jobs for key in job.values):
         if distinct([*keys, key]) > distinct(keys):
             keys.append(key)
     return keys

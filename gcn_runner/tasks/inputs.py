@@ -19,18 +19,23 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+FETCHING = ("url", "timeout")
 COLUMNS = ("id", "label", "source", "target", "weight", "unlabelled")
 
 
 def graph_of(settings: Settings, dataset: Dataset | None = None, encoding: Mapping[str, Any] | None = None) -> Graph:
-    graph = load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, encoding)
+    return noted(load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, encoding))
+
+
+def noted(graph: Graph) -> Graph:
+    """Tell the user what the reader did."""
     for note in graph.notes:
         log.info("%s", note)
     return graph
 
 
 def names_a_dataset(settings: Settings) -> bool:
-    return any(key.partition(".")[0] == "dataset" for key in settings.given)
+    return any(key.partition(".")[0] == "dataset" and key.partition(".")[2] not in FETCHING for key in settings.given)
 
 
 def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:
@@ -38,7 +43,7 @@ def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:
     if not names_a_dataset(settings):
         if saved["name"] == "pyg":  # a run's folder chooses neither what is instantiated nor whom to download from
             raise UserError(f"Name the data set again: dataset=pyg dataset.cls={saved['cls']}, with its args.")
-        own = {key: value for key, value in settings.dataset if key in ("url", "timeout") and key in saved}
+        own = {key: value for key, value in settings.dataset if key in FETCHING and key in saved}
         return TypeAdapter(Dataset).validate_python({**saved, **own})
     if not saved["name"] == settings.dataset.name == "csv":
         return settings.dataset

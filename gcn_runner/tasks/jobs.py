@@ -54,13 +54,24 @@ def execute(job: Job, settings: Settings, folder: Path, log_lines: list[str]) ->
 
 def run(settings: Settings, folder: Path) -> str:
     with transcript() as lines:
-        if settings.K is not None and settings.model.K is None:
-            log.warning("K=%d has no effect: %s has no order.", settings.K, settings.model.name)
-        if settings.embeddings and settings.task != "predict":
-            log.warning("embeddings=true has no effect here. It goes with task=predict.")
-        if settings.source and settings.task not in ("predict", "report", "spectrum"):
-            log.warning("source= has no effect here. It goes with task=predict, report or spectrum.")
+        warn_of_idle_settings(settings)
         return execute(prepare(settings), settings, folder, lines)
+
+
+def warn_of_idle_settings(settings: Settings, in_sweep: bool = False) -> None:
+    """In a sweep, K is meant for those models that have one."""
+    train, reasons = settings.train, {}
+    for key in {"window", "patience", "monitor"} - set(train.in_effect()):
+        reasons[f"train.{key}"] = f"train.stop is {train.stop}"
+    if settings.model.K is None and not in_sweep and settings.task != "predict":
+        reasons["K"] = f"{settings.model.name} has no order"
+    if settings.task != "predict":
+        reasons["embeddings"] = "it goes with task=predict"
+    if settings.task not in ("predict", "report", "spectrum"):
+        reasons["source"] = "it goes with task=predict, report or spectrum"
+    for key, value in settings.given.items():
+        if key in reasons:
+            log.warning("%s=%s has no effect: %s.", key, value, reasons[key])
 
 
 def read_result(folder: Path, task: str) -> dict[str, Any]:

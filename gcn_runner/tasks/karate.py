@@ -63,7 +63,12 @@ def _run(settings: Settings, graph: Graph, split: Split, folder: Path) -> str:
     runs = [{"seed": seed, "split": 0, "acc": float(acc)} for seed, acc in zip(seeds, right.mean(1), strict=True)]
     accuracy = summarise(runs, "acc")
     result = {"format": FORMAT, "dataset": graph.name, "epochs": epochs, "acc": accuracy, "runs": runs}
-    result |= {"labels": graph.labels.tolist(), "train": split.train.tolist(), "embeddings": snapshots}
+    result |= {
+        "labels": graph.labels.tolist(),
+        "train": split.train.tolist(),
+        "embeddings": snapshots,
+        "overrides": settings.given,
+    }
     write_json(folder / "karate.json", result | {"edges": np.transpose(graph.adjacency.nonzero()).tolist()})
     return f"Accuracy on the {len(others)} nodes that were not trained on: {spread_text(accuracy)}"
 

@@ -30,6 +30,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
     try:
         with transcript() as lines:
             settings = settings_of()
+            jobs.warn_of_idle_settings(settings, in_sweep=True)
             order = settings.effective_model.K
             ticket.labels = labels | {"K": "" if order is None else str(order)}
             job = jobs.prepare(settings)

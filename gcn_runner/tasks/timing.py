@@ -61,5 +61,5 @@ def _run(settings: Settings, filter: Filter, graph: Graph, folder: Path) -> str:
         "threads": network.backend.threads,
         "versions": versions(),
     }
-    write_json(folder / "timing.json", result)
+    write_json(folder / "timing.json", result | {"overrides": settings.given})
     return f"{np.mean(times):.3g} s per epoch on {graph.facts['edges']:,} edges"

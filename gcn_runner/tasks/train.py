@@ -38,6 +38,8 @@ def prepare_on(settings: Settings, graph: Graph | None) -> Job:
     start = time.perf_counter()
     graph = graph or inputs.graph_of(settings)
     settings = settings.model_copy(update={"split": resolve(settings.split, graph)})
+    if settings.split.name == "public" and "split.seed" in settings.given:
+        log.warning("split.seed has no effect on the public split. Add split=random.")
     training = Training(settings, filter, graph, draw_splits(settings.split, graph), time.perf_counter() - start)
     first, count = training.splits[0], len(training.splits)
     sizes = f"{len(first.train):,} train, {len(first.val):,} validation, {len(first.test):,} test"

@@ -22,10 +22,10 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}  # kernels al
 helper = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
-def kernel(arguments: str, fastmath: set[str] | bool = False) -> Callable[[Any], Any]:
+def kernel(arguments: str) -> Callable[[Any], Any]:
     """Compile a kernel whose `arguments` follow `part` and `parts`."""
     signature = f"void(i8, i8, {arguments})"
-    return numba.njit(signature, nogil=True, cache=True, no_cfunc_wrapper=True, fastmath=fastmath, **_OPTIONS)
+    return numba.njit(signature, nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 @helper

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ def _grouped(lines: Lines, *keys: str) -> dict[tuple[Any, ...], Lines]:
 def plot_scaling(path: Path, lines: Lines) -> None:
     """Figure 2."""
     with canvas(path) as (axes,):
-        for (model, order, device), own in _grouped(lines, "model", "K", "device").items():
-            name = f"{model}{'' if order is None else f' K={order}'} on {device}"
+        for labels, own in _grouped(lines, *takewhile(lambda key: key != "nodes", lines[0])).items():
+            name = " ".join(str(label) for label in labels if label is not None)
             axes.loglog(*np.array([(n["edges"], n["seconds_per_epoch"]) for n in own]).T, "o-", label=literal(name))
         edges = np.array([lines[0]["edges"], lines[-1]["edges"]])
         axes.loglog(edges, edges * lines[-1]["ns_per_edge"] / 1e9, ":", color="grey", label="proportional to edges")
