@@ -90,7 +90,9 @@ def peak():
 
 
 def ours(case, device):
-    """Seconds for each run, and peak GB. Short cases take the median of three."""
+    """Seconds for each run, peak GB, and operations per second. Short cases take the median of up to three."""
+    from arithmetic import flops_per_epoch
+
     from gcn_runner.training.trainer import train_all
 
     settings, graph, splits = load(case, device)
@@ -105,7 +107,8 @@ def ours(case, device):
             == len(splits) * settings.runs * settings.train.epochs
         )
         times.append(time.perf_counter() - start)
-    return np.median(times) / len(splits) / settings.runs, peak()
+    seconds = np.median(times) / len(splits) / settings.runs
+    return seconds, peak(), flops_per_epoch(network, splits[0]) * settings.train.epochs / seconds
 
 
 def peer(name, case, device):
@@ -131,6 +134,12 @@ def peer(name, case, device):
         count += 1
         assert np.isfinite(next(epochs))
     return (time.perf_counter() - start) / count * settings.train.epochs, peak()
+
+
+def arithmetic_limit(device):
+    from arithmetic import peak_flops
+
+    return peak_flops(device)
 
 
 def apart(job, *args, environment=()):
@@ -173,18 +182,17 @@ def main():
         return any(part in name for part in arguments.only)
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "torch-geometric", "numba"))
-    print(f"{platform.machine()}, {cores()} cores, {device}, Python {platform.python_version()}, {libraries}\n")
-    print(
-        "| Work | Ours, s a run | Peers, s a run | Ratio to the faster | Peak GB, ours / peer |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"{platform.machine()}, {cores()} cores, {device}, Python {platform.python_version()}, {libraries}")
+    limit = apart(arithmetic_limit, device)
+    print(f"The limit, a large dense product: {limit / 1e9:.0f} GFLOP/s\n")
+    print("| Work | Ours, s a run | Peers, s a run | Ratio to the faster | Peak GB, ours / peer | Of the limit |")
+    print("|---|--:|--:|--:|--:|--:|")
     for case in (case for case in CASES if wanted(case.name)):
-        seconds, memory = apart(ours, case, device)
+        seconds, memory, rate = apart(ours, case, device)
         others = {name: apart(peer, name, case, device, environment=KEEP_FREED_MEMORY) for name in case.peers}
         best, listed = min(others.values()), ", ".join(f"{name} {own[0]:.3g}" for name, own in others.items())
-        print(
-            f"| {case.name} | {seconds:.3g} | {listed} | {best[0] / seconds:.1f}x | {memory:.1f} / {best[1]:.1f} |",
-            flush=True,
-        )
+        cells = f"{seconds:.3g} | {listed} | {best[0] / seconds:.1f}x | {memory:.1f} / {best[1]:.1f}"
+        print(f"| {case.name} | {cells} | {rate / limit:.1%} |", flush=True)
     for case, change in (pair for pair in GROWTH if wanted(pair[0].name)):
         small, large = (apart(ours, own, device) for own in (case, replace(case, **change)))
         factor = large[0] / small[0] * (10 if "words" in change else 1)
