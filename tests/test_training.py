@@ -72,8 +72,9 @@ def test_a_naive_dense_gcn_tracks_the_trainer_step_by_step(kernels):
 
 
 @pytest.mark.parametrize("words", ["model=gcn", "model=cheb K=3", "model=gpr K=3 train.patience=5 train.epochs=60"])
-def test_a_seed_alone_matches_that_seed_in_a_batch_to_the_bit(kernels, words):
-    runs, histories = train(kernels, *words.split(), seeds=range(7))
+def test_a_seed_alone_matches_that_seed_in_a_batch_to_the_bit(kernels, words, monkeypatch):
+    monkeypatch.setattr("gcn_runner.training.chunks.WORKER_BYTES", 1)
+    runs, histories = train(replace(kernels, threads=2), *words.split(), seeds=range(7))
     (alone,), (history,) = train(replace(kernels, threads=1), *words.split(), seeds=[5])
     assert alone == runs[5] and not np.array_equal(histories[4][:5], histories[5][:5])
     assert_array_equal(history, histories[5])
@@ -139,6 +140,15 @@ def test_chunks_stop_growing_with_the_seeds(kernels):
     few, many = (lay_out(net, np.arange(count), 1) for count in (100_000, 1_000_000))
     assert len(many.chunks[0]) < 1.1 * len(few.chunks[0]) < 100_000 / 4
     assert many.workers * many.threads <= kernels.threads
+
+
+def test_a_second_worker_starts_only_for_enough_work(kernels):
+    net = network(GRAPH.adjacency, GRAPH.features, backend=replace(kernels, threads=2))
+    assert [lay_out(net, np.arange(seeds), splits).workers for seeds, splits in [(2, 1), (1, 10), (1000, 1)]] == [
+        1,
+        1,
+        2,
+    ]
 
 
 def test_scores_on_an_80_20_imbalance():

@@ -12,6 +12,8 @@ from gcn_runner.propagation.exact import Exact
 # The interpreter takes a millisecond or two of each epoch, which a chunk has to outweigh. The kernels work
 # through it a seed at a time, so it need not fit the cache.
 CHUNK_BYTES = 400e6
+# Workers with less than this spend their time waiting for the GIL, and two are slower than one.
+WORKER_BYTES = 8e6
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def lay_out(network: Network, seeds: np.ndarray, splits: int) -> Layout:
     if backend.kernel_cache is None:
         workers, size = 1, fitting // 2 if backend.device.type == "cuda" else int(2 * CHUNK_BYTES // each)
     else:
-        workers = min(backend.threads, len(seeds) * splits, max(1, fitting // 2))
+        worthwhile = len(seeds) // math.ceil(WORKER_BYTES / each) * splits
+        workers = max(1, min(backend.threads, worthwhile, fitting // 2))
         size = int(CHUNK_BYTES // each)
     count = -(-len(seeds) // max(1, min(size, fitting // workers)))
     if splits < workers or splits == 1:
