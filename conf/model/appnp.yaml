@@ -7,3 +7,4 @@ alpha: 0.1
 self_loops: 1.0
 propagate: last
 hidden: 64
+filter_dropout: ${by:${dataset.name},0.5,{pubmed:0.0}}  # chosen on validation accuracy: docs/reproduction.md
