@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.ops.kernels.simd import (
+    AHEAD,
     LANES,
     drop_lanes,
     fma,
     helper,
     kernel,
     load,
+    prefetch,
     share,
     store,
     where_positive,
@@ -77,6 +79,8 @@ def gate(
         source, target = x[seed % len(x)], out[seed]
         for row in range(*share(part, parts, rows)):
             for column in range(0, width, LANES):
+                prefetch(source, row + AHEAD, column)
+                prefetch(target, row + AHEAD, column)
                 values = load(source, row, column, zero)
                 if len(sign):
                     values = where_positive(load(sign[seed], row, column, zero), values)

@@ -16,6 +16,7 @@ from numba.extending import intrinsic, models, register_model
 from gcn_runner.ops.dropout import ROUNDS
 
 LANES = 16
+AHEAD = 48  # how many entries or rows before their use to prefetch them
 BIT, I32, F32 = ir.IntType(1), ir.IntType(32), ir.FloatType()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.ops.kernels.simd import (
+    AHEAD,
     LANES,
     fma,
     helper,
@@ -21,7 +22,7 @@ from gcn_runner.ops.kernels.simd import (
 BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
 OPERATOR = f"{BATCH}, i8[::1], f4[:, :, ::1], f4[:, :, :, ::1]"
 Array = np.ndarray
-AHEAD = 16  # how many entries or rows before their use to ask for them
+CACHED_ROWS = 4096  # a signal with no more rows stays in the cache, where asking ahead only costs time
 ONE = np.uint64(1)  # unsigned positions spare numba's check for negative ones
 
 
@@ -75,8 +76,11 @@ def thin(
 
 
 @helper
-def _gather(matrix: Any, start: int, stop: int, w: Array, out: Array, column: int, zero: Any) -> None:
+def _gather(matrix: Any, start: int, stop: int, w: Array, upcoming: Array, out: Array, column: int, zero: Any) -> None:
+    """`upcoming` is the next seed's w. Asked for in order, it arrives sooner than by its random reads."""
     for row in range(start, stop):
+        prefetch(upcoming, min(row - start, len(w)), column)
+        prefetch(out, row + AHEAD, column)
         store(out, row, column, _row_times(matrix, row, w, column, zero))
 
 
@@ -86,22 +90,24 @@ def product(part: int, parts: int, indptr: Array, indices: Array, values: Array,
     start, stop = share(part, parts, rows)
     for seed in range(seeds):
         own = seed % len(indptr)
-        matrix = (indptr[own], indices[own], values[own])
+        matrix, upcoming = (indptr[own], indices[own], values[own]), w[min(seed + 1, seeds - 1)]
         for column in range(0, width, 4 * LANES):
             if width - column > 2 * LANES:
-                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(64))
+                _gather(matrix, start, stop, w[seed], upcoming, out[seed], column, zeros(64))
             elif width - column > LANES:
-                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(32))
+                _gather(matrix, start, stop, w[seed], upcoming, out[seed], column, zeros(32))
             else:
-                _gather(matrix, start, stop, w[seed], out[seed], column, zeros(16))
+                _gather(matrix, start, stop, w[seed], upcoming, out[seed], column, zeros(16))
 
 
 @helper
-def _scatter(matrix: Any, g: Array, out: Array, column: int, zero: Any) -> None:
+def _scatter(matrix: Any, g: Array, out: Array, upcoming: Array, column: int, zero: Any) -> None:
     indptr, indices, values = matrix
     for row in range(len(out)):
         store(out, row, column, zero)
     for row in range(len(g)):
+        prefetch(upcoming, min(row, len(out)), column)
+        prefetch(g, row + AHEAD, column)
         signal = load(g, row, column, zero)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             store(out, indices[at], column, fma(values[at], signal, load(out, indices[at], column, zero)))
@@ -114,13 +120,13 @@ def product_t(part: int, parts: int, indptr: Array, indices: Array, values: Arra
     for task in range(*share(part, parts, seeds * strips)):
         seed, column = task // strips, task % strips * 4 * LANES
         own = seed % len(indptr)
-        matrix = (indptr[own], indices[own], values[own])
+        matrix, upcoming = (indptr[own], indices[own], values[own]), out[min(seed + 1, seeds - 1)]
         if width - column > 2 * LANES:
-            _scatter(matrix, g[seed], out[seed], column, zeros(64))
+            _scatter(matrix, g[seed], out[seed], upcoming, column, zeros(64))
         elif width - column > LANES:
-            _scatter(matrix, g[seed], out[seed], column, zeros(32))
+            _scatter(matrix, g[seed], out[seed], upcoming, column, zeros(32))
         else:
-            _scatter(matrix, g[seed], out[seed], column, zeros(16))
+            _scatter(matrix, g[seed], out[seed], upcoming, column, zeros(16))
 
 
 # The recurrences take one seed and LANES channels at a time, through all K steps, so that their two
@@ -134,7 +140,8 @@ def _recur(matrix: Any, row: int, factor: int, x: Array, known: int, before: Arr
     summed = zero = zeros(16)
     end = np.uint64(len(indices) - 1)
     for at in range(np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])):
-        prefetch(x, min(np.int64(indices[min(at + np.uint64(AHEAD), end)]), known), 0)
+        if known > CACHED_ROWS:
+            prefetch(x, min(np.int64(indices[min(at + np.uint64(AHEAD), end)]), known), 0)
         summed = fma(values[at], load(x, min(np.int64(indices[at]), known), 0, zero), summed)
     return fma(factor, summed, fma(-1, load(before, row, 0, zero), zero) if row < old else zero)
 
@@ -167,7 +174,7 @@ def clenshaw(
     order, terms, strips = len(sizes) - 1, coefs.shape[2], -(-out.shape[2] // LANES)
     for task in range(*share(part, parts, len(out) * strips)):
         seed, column = task // strips, task % strips * LANES
-        signals = z[seed]
+        signals, result = z[seed], out[seed]
         own = coefs[seed % len(coefs)]
         for k in range(order, -1, -1):
             b, x, rows = scratch[part, k % 2], scratch[part, 1 - k % 2], sizes[k]
@@ -179,9 +186,11 @@ def clenshaw(
                 for m in range(first, stop):
                     prefetch(signals, (row + AHEAD) * terms + m, column)
                     value = fma(own[k, m], load(signals, row * terms + m, column, zero), value)
-                store(b, row, 0, value)
-        for row in range(sizes[0]):
-            store(out[seed], row, column, load(scratch[part, 0], row, 0, zero))
+                if k:
+                    store(b, row, 0, value)
+                else:
+                    prefetch(result, row + AHEAD, column)
+                    store(result, row, column, value)
 
 
 @kernel(f"{OPERATOR}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
