@@ -20,9 +20,10 @@ from omegaconf import DictConfig
 from gcn_runner import __version__, config
 from gcn_runner.console import LOGGER, log_to_terminal, printable
 from gcn_runner.errors import UserError
+from gcn_runner.jobs import job as jobs
+from gcn_runner.results.stored import read_result
 from gcn_runner.results.sweeps import Sweep
 from gcn_runner.settings.run import Settings
-from gcn_runner.tasks import jobs
 
 FLAGS_WITH_A_VALUE = {"-cd", "-cp", "-cn", "-c", "-p", "-i"}
 FLAGS_WITH_A_VALUE |= {"--config-dir", "--config-path", "--config-name", "--cfg", "--package", "--info"}
@@ -76,7 +77,7 @@ def _job(composed: DictConfig) -> float | None:
         return checked
 
     if runtime.mode == RunMode.MULTIRUN:
-        from gcn_runner.tasks import sweep
+        from gcn_runner.jobs import sweep
 
         labels = {group: runtime.runtime.choices[group] for group in ("dataset", "model")} | config.given(runtime)
         return sweep.run_job(Sweep.open(Path(runtime.sweep.dir)), runtime.job.num, labels, settings)
@@ -87,7 +88,7 @@ def _job(composed: DictConfig) -> float | None:
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it, and a mistake leaves it empty
-    if composed.task == "train" and jobs.read_result(folder, "train")["test_acc"]["mean"] is None:
+    if composed.task == "train" and read_result(folder, "train")["test_acc"]["mean"] is None:
         sys.exit(1)  # every run diverged
     return None
 
@@ -135,7 +136,7 @@ def _run(words: list[str]) -> int:
         raise UserError(f"The launcher failed: {cause}\nCheck Slurm and the hydra.launcher settings.") from error
     finally:
         if SweepStart.sweep is not None:
-            from gcn_runner.tasks import sweep
+            from gcn_runner.jobs import sweep
 
             status = sweep.finish(SweepStart.sweep)
     return status

@@ -26,9 +26,10 @@ def graphs_dir():
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_dir(tmp_path_factory):
-    """One fresh cache for the whole test run, which parallel workers share."""
+    """One cache for the whole test run, which parallel workers share. It is fresh, unless the caller names one."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    fresh = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    folder = Path(os.environ.get("GCN_RUNNER_TEST_CACHE", fresh))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GCN_RUNNER_CACHE", str(folder))
         patch.setenv("GCN_RUNNER_DATA", str(Path(os.environ.get("GCN_RUNNER_DATA", base / "data")).absolute()))

@@ -8,11 +8,11 @@ import scipy.sparse as sp
 import torch
 from numpy.linalg import matrix_power
 
+from gcn_runner.assembly.filters import load_filter
 from gcn_runner.config import compose_settings
 from gcn_runner.nn.network import Network
 from gcn_runner.ops.backend import Backend
 from gcn_runner.propagation.bind import bind
-from gcn_runner.tasks.filters import load_filter
 
 DOUBLE = Backend(torch.device("cpu"), dtype=torch.float64)
 POLYNOMIALS = ["gcn", "cheb", "first_order", "single_param", "neighbors_only", "mlp"]

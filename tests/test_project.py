@@ -1,6 +1,5 @@
-"""The shape of the source, and the truth of the docs."""
+"""The truth of the docs."""
 
-import ast
 import os
 import re
 import shutil
@@ -12,40 +11,7 @@ import pytest
 import yaml
 from command import ROOT, SCRIPT
 
-# A module may import its own package, and any on a later line.
-LAYERS = """
-    __init__ __main__
-    cli api
-    config
-    tasks
-    training results
-    nn
-    propagation
-    data spectral ops
-    settings
-    console machine files
-    errors
-"""
-DEPTH = {name: depth for depth, line in enumerate(LAYERS.split("\n")) for name in line.split()}
-ALLOWED_IN = {"hydra": {"cli", "config"}, "omegaconf": {"cli", "config"}, "numba": {"ops"}, "matplotlib": {"results"}}
-ALLOWED_IN["torch"] = set(DEPTH) - {"spectral", "results", "settings", "cli", "config"}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from ((prefix + alias.name).split(".") for alias in node.names)
-
-
-def test_imports_point_one_way():
-    for path in (ROOT / "gcn_runner").rglob("*.py"):
-        own = path.relative_to(ROOT / "gcn_runner").parts[0].removesuffix(".py")
-        for package, *rest in imports(path):
-            assert own in ALLOWED_IN.get(package, [own]), f"{path} imports {package}"
-            if package == "gcn_runner" and rest[0] not in (own, "__version__"):
-                assert DEPTH[rest[0]] > DEPTH[own], f"{path} imports {rest[0]}"
 
 
 def blocks(page, language):

@@ -10,6 +10,8 @@ import numpy as np
 
 from gcn_runner.data.in_memory import from_pyg
 from gcn_runner.errors import UserError
+from gcn_runner.jobs.idle import warn_of_idle_settings
+from gcn_runner.results.stored import read_result
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,12 @@ def train(
     Settings are those of the command line, as strings or keywords. `scaling` is `dataset.scaling`, and
     `config_dir` is `--config-dir`. With `output`, that folder gets the files of a run.
     """
+    from gcn_runner.assembly import inputs
     from gcn_runner.config import compose_settings
     from gcn_runner.console import transcript
+    from gcn_runner.jobs import job as jobs
     from gcn_runner.results.checkpoint import Checkpoint
-    from gcn_runner.tasks import inputs, jobs, predict
+    from gcn_runner.tasks import predict
     from gcn_runner.tasks import train as training
 
     if scaling not in ("auto", "rows", "standard", "none"):
@@ -51,10 +55,10 @@ def train(
     words = [f"{key}={'null' if value is None else value}" for key, value in settings.items()]
     composed = compose_settings([*overrides, *words], None if config_dir is None else Path(config_dir))
     with transcript() as lines, tempfile.TemporaryDirectory() as scratch:
-        jobs.warn_of_idle_settings(composed)
+        warn_of_idle_settings(composed)
         folder, graph = Path(output or scratch), inputs.noted(from_pyg(data, "python", scaling))
         jobs.execute(training.prepare_on(composed, graph), composed, folder, lines)
-        metrics = jobs.read_result(folder, "train")
+        metrics = read_result(folder, "train")
         if metrics["test_acc"]["mean"] is None:
             return Result(metrics, graph.classes, np.full((graph.nodes, len(graph.classes)), np.nan))
         return Result(metrics, graph.classes, predict.infer(Checkpoint.open(folder), graph, composed).probabilities)

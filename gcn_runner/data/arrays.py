@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from gcn_runner.data import features, labels
 from gcn_runner.data.edges import symmetrized
-from gcn_runner.data.features import Encoding, Matrix
+from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import UNLABELLED, Graph, identity_features
 from gcn_runner.errors import UserError
 
@@ -78,18 +78,18 @@ class RawGraph:
     notes: Sequence[str] = ()
 
 
-def assemble(raw: RawGraph, scaling: str, encoding: Encoding | None) -> Graph:
+def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None) -> Graph:
     notes, nodes = list(raw.notes), raw.edges.nodes
     if not nodes:
         raise UserError(f"{raw.name} has no nodes.")
     adjacency = raw.edges.adjacency(notes)
     targets, classes = _labels(raw)
-    if encoding is None:
+    if treatment is None:
         labels.require_classes(classes, raw.y.name if raw.y else raw.name, "a negative number or NaN")
     masks = {part: _mask(mask, nodes) for part, mask in raw.masks.items()}
     splits = labels.own_splits(masks, targets, raw.name, notes)
-    matrix, encoding = _features(raw, scaling, encoding, notes)
-    return Graph(raw.name, adjacency, matrix, targets, classes, splits, raw.ids, encoding, tuple(notes))
+    matrix, treatment = _features(raw, scaling, treatment, notes)
+    return Graph(raw.name, adjacency, matrix, targets, classes, splits, raw.ids, treatment, tuple(notes))
 
 
 def _labels(raw: RawGraph) -> labels.Labels:
@@ -109,30 +109,30 @@ def _mask(mask: Named, nodes: int) -> np.ndarray:
     return (rows if rows.shape[1] == nodes else rows.T).astype(bool)
 
 
-def _features(raw: RawGraph, scaling: str, encoding: Encoding | None, notes: list[str]) -> tuple[Matrix, Encoding]:
+def _features(raw: RawGraph, scaling: str, treatment: Treatment | None, notes: list[str]) -> tuple[Matrix, Treatment]:
     nodes = raw.edges.nodes
-    if encoding is not None and encoding["kind"] == "identity":
-        return identity_features(nodes), encoding
+    if treatment is not None and treatment["kind"] == "identity":
+        return identity_features(nodes), treatment
     x = raw.x or Named(raw.name, np.empty((nodes, 0)))
     values = _matrix(x, nodes)
-    if encoding is None:
+    if treatment is None:
         if not values.shape[1]:
             notes.append(features.NO_FEATURES)
             return identity_features(nodes), {"kind": "identity"}
-        encoding = features.fit(values, scaling)
-    elif "columns" in encoding:
+        treatment = features.fit(values, scaling)
+    elif "columns" in treatment:
         raise UserError(
             f"The model was trained on a table's named columns, and {raw.name} has no column names.\n"
             "Give the new graph as tables too, with dataset=csv."
         )
-    elif values.shape[1] != encoding["width"]:
+    elif values.shape[1] != treatment["width"]:
         raise UserError(
             f"{x.name} has {values.shape[1]:,} features, and the model was trained on "
-            f"{encoding['width']:,}.\nGive the same features, in the same order."
+            f"{treatment['width']:,}.\nGive the same features, in the same order."
         )
-    notes += features.describe(values, encoding)
-    scaled = features.apply(values, encoding, lambda column: f"Column {column} of {x.name}")
-    return features.packed(scaled), encoding
+    notes += features.describe(values, treatment)
+    scaled = features.apply(values, treatment, lambda column: f"Column {column} of {x.name}")
+    return features.packed(scaled), treatment
 
 
 def _matrix(x: Named, nodes: int) -> Matrix:

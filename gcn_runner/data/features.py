@@ -1,6 +1,6 @@
 """Scales raw features. `fit` chooses a treatment and writes it down; `apply` carries out what is written.
 
-Training and prediction share `apply`, so a graph read with its own saved encoding comes out the same.
+Training and prediction share `apply`, so a graph read with its own saved treatment comes out the same.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
 Matrix: TypeAlias = sp.csr_array | np.ndarray
-Encoding = Mapping[str, Any]
+Treatment = Mapping[str, Any]
 
 SCALINGS = ("auto", "rows", "standard", "none")
 MOSTLY_ZERO = 0.25  # the largest share of non-zero values that counts as sparse
@@ -25,7 +25,7 @@ NO_FEATURES = "There are no features, so each node gets a one-hot identity featu
 
 
 def fit(raw: Matrix, scaling: str) -> dict[str, Any]:
-    """The encoding for `[nodes, width]` numbers, in which NaN is a blank."""
+    """The treatment for `[nodes, width]` numbers, in which NaN is a blank."""
     if scaling not in SCALINGS:
         raise UserError(f"There is no scaling {scaling!r}. Choose from {', '.join(SCALINGS)}.")
     if scaling == "auto":
@@ -33,10 +33,10 @@ def fit(raw: Matrix, scaling: str) -> dict[str, Any]:
     return {"kind": scaling, "width": raw.shape[1], **(_moments(raw) if scaling == "standard" else {})}
 
 
-def apply(raw: Matrix, encoding: Encoding, column: Place) -> Matrix:
+def apply(raw: Matrix, treatment: Treatment, column: Place) -> Matrix:
     """The scaled numbers, in float32. A blank becomes 0, which is the mean of a centred column."""
     require_memory(32 * _stored(raw).size, "Scaling the features", SMALLER)
-    if encoding["kind"] == "rows":
+    if treatment["kind"] == "rows":
         counts = sp.csr_array(raw, dtype=np.float64, copy=True)
         if (negative := counts.data < 0).any():
             entry = negative.argmax()
@@ -46,8 +46,8 @@ def apply(raw: Matrix, encoding: Encoding, column: Place) -> Matrix:
             )
         np.nan_to_num(counts.data, copy=False)
         return divide_rows(counts)
-    mean = np.array(encoding.get("mean", np.zeros(raw.shape[1])))
-    scale = np.array(encoding.get("scale", np.ones(raw.shape[1])))
+    mean = np.array(treatment.get("mean", np.zeros(raw.shape[1])))
+    scale = np.array(treatment.get("scale", np.ones(raw.shape[1])))
     if isinstance(raw, np.ndarray):
         scaled = raw - mean
         scaled /= scale
@@ -72,25 +72,25 @@ def packed(*blocks: Matrix) -> Matrix:
     return matrix
 
 
-def describe(raw: Matrix, encoding: Encoding) -> list[str]:
+def describe(raw: Matrix, treatment: Treatment) -> list[str]:
     """Notes that state the treatment."""
     width = raw.shape[1]
-    if encoding["kind"] == "rows":
-        treatment = "each row divided by its sum, as suits word counts"
-    elif encoding["kind"] == "none":
-        treatment = "used as they are"
+    if treatment["kind"] == "rows":
+        done = "each row divided by its sum, as suits word counts"
+    elif treatment["kind"] == "none":
+        done = "used as they are"
     else:
-        centred = np.array(encoding["mean"]) != 0
-        divided = ~centred & (np.array(encoding["scale"]) != 1)
+        centred = np.array(treatment["mean"]) != 0
+        divided = ~centred & (np.array(treatment["scale"]) != 1)
         counts = {
             "standardized to mean 0 and variance 1": centred.sum(),
             "scaled without centring": divided.sum(),
             "used unchanged": (~centred & ~divided).sum(),
         }
-        treatment = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
-    notes = [f"{counted(width, 'numeric feature')}: {treatment}."] if width else []
+        done = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
+    notes = [f"{counted(width, 'numeric feature')}: {done}."] if width else []
     if blanks := int(np.isnan(_stored(raw)).sum()):
-        filling = "the column's mean" if encoding["kind"] == "standard" else "0"
+        filling = "the column's mean" if treatment["kind"] == "standard" else "0"
         notes.append(f"Filled {counted(blanks, 'blank feature value')} with {filling}.")
     return notes
 

@@ -38,7 +38,7 @@ class Graph:
         classes: The names of the classes.
         splits: The data set's own splits, if it has any.
         ids: The user's name for each node. Without them, nodes go by their number.
-        encoding: How raw features became `features`, in plain JSON values. A checkpoint keeps it, so
+        treatment: How raw features became `features`, in plain JSON values. A checkpoint keeps it, so
             that another graph can get the same treatment. Its "kind" is "identity" for one-hot node ids.
         notes: What the reader did that the user should know, a sentence each.
     """
@@ -50,7 +50,7 @@ class Graph:
     classes: tuple[str, ...]
     splits: tuple[Split, ...] = ()
     ids: Sequence[str] | None = None
-    encoding: Mapping[str, Any] = field(default_factory=dict)
+    treatment: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @property

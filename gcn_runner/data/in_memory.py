@@ -6,20 +6,20 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.arrays import Edges, Named, RawGraph, assemble
-from gcn_runner.data.features import Encoding
+from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import PARTS
 from gcn_runner.errors import UserError
 
 
-def from_pyg(data: Any, name: str, scaling: str = "auto", encoding: Encoding | None = None) -> Graph:
-    """The graph in a PyG `Data`, which is left as it is. A saved `encoding` overrides `scaling`."""
+def from_pyg(data: Any, name: str, scaling: str = "auto", treatment: Treatment | None = None) -> Graph:
+    """The graph in a PyG `Data`, which is left as it is. A saved `treatment` overrides `scaling`."""
     edges = _edges(data)
     masks = {part: mask for part in PARTS if (mask := _attribute(data, f"{part}_mask"))}
     unused = edges.weights is None and getattr(data, "edge_attr", None) is not None
     notes = ["edge_attr is not used. Only edge_weight gives the edges weights."] * unused
     raw = RawGraph(name, edges, _attribute(data, "x"), _attribute(data, "y"), masks, notes=notes)
-    return assemble(raw, scaling, encoding)
+    return assemble(raw, scaling, treatment)
 
 
 def adjacency_of(graph: Any) -> sp.csr_array:

@@ -1,4 +1,4 @@
-"""The feature columns of a node table: which they are, what they hold, and their encoding."""
+"""The feature columns of a node table: which they are, what they hold, and their treatment."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data import cells, features
-from gcn_runner.data.features import Encoding, Matrix
+from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import identity_features
 from gcn_runner.data.labels import lookalikes
 from gcn_runner.data.limits import LARGEST_VALUE
@@ -36,30 +36,30 @@ class NodeFeatures:
     order: np.ndarray
     notes: list[str]
 
-    def fit(self) -> tuple[Matrix, Encoding]:
+    def fit(self) -> tuple[Matrix, Treatment]:
         numbers, categories = self._sorted_by_kind()
         if not numbers and not categories:
             self.notes.append(features.NO_FEATURES)
             return identity_features(len(self.order)), {"kind": "identity"}
         raw = self._stacked(list(numbers.values()))
         known = {name: sorted(set(values) - {""}, key=natural) for name, (values, _) in categories.items()}
-        encoding = {**features.fit(raw, self.dataset.scaling), "columns": list(numbers), "categories": known}
-        return self._encoded(raw, list(numbers), categories, encoding), encoding
+        treatment = {**features.fit(raw, self.dataset.scaling), "columns": list(numbers), "categories": known}
+        return self._encoded(raw, list(numbers), categories, treatment), treatment
 
-    def apply(self, encoding: Encoding) -> Matrix:
-        if encoding["kind"] == "identity":
+    def apply(self, treatment: Treatment) -> Matrix:
+        if treatment["kind"] == "identity":
             return identity_features(len(self.order))
-        if "columns" in encoding:
-            columns = [self._saved(name) for name in encoding["columns"]]
-        elif len(columns := self._chosen()) != encoding["width"]:  # trained on arrays, which go by position
+        if "columns" in treatment:
+            columns = [self._saved(name) for name in treatment["columns"]]
+        elif len(columns := self._chosen()) != treatment["width"]:  # trained on arrays, which go by position
             raise UserError(
                 f"{self.table.path} has {counted(len(columns), 'feature column')}, and the model was "
-                f"trained on {encoding['width']:,}.\nGive the same features in the same order."
+                f"trained on {treatment['width']:,}.\nGive the same features in the same order."
             )
         parsed = cells.numbers(self.table, columns, self.dataset.decimal)
         raw = self._stacked([self._checked(column, *next(parsed)) for column in columns])
-        categories = {name: self.table.distinct(self._saved(name)) for name in encoding.get("categories", {})}
-        return self._encoded(raw, [self.table.title(column) for column in columns], categories, encoding)
+        categories = {name: self.table.distinct(self._saved(name)) for name in treatment.get("categories", {})}
+        return self._encoded(raw, [self.table.title(column) for column in columns], categories, treatment)
 
     def _saved(self, name: str) -> int:
         if (column := self.table.find(name)) is None:
@@ -147,13 +147,13 @@ class NodeFeatures:
         return raw
 
     def _encoded(
-        self, raw: np.ndarray, names: list[str], categories: dict[str, Categories], encoding: Encoding
+        self, raw: np.ndarray, names: list[str], categories: dict[str, Categories], treatment: Treatment
     ) -> Matrix:
-        scaled = features.apply(raw, encoding, lambda index: f"Column {quoted(names[index])} of {self.table.path}")
-        self.notes.extend(features.describe(raw, encoding))
+        scaled = features.apply(raw, treatment, lambda index: f"Column {quoted(names[index])} of {self.table.path}")
+        self.notes.extend(features.describe(raw, treatment))
         if categories:
             self.notes.append(f"One-hot encoded {counted(len(categories), 'column')}: {some(categories)}.")
-        blocks = [self._one_hot(name, *found, encoding["categories"][name]) for name, found in categories.items()]
+        blocks = [self._one_hot(name, *found, treatment["categories"][name]) for name, found in categories.items()]
         return features.packed(scaled, *blocks)
 
     def _one_hot(self, name: str, texts: list[str], codes: np.ndarray, known: list[str]) -> sp.csr_array:

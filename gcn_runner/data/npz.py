@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.arrays import Edges, Named, RawGraph, assemble
-from gcn_runner.data.features import Encoding
+from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import PARTS, texts
 from gcn_runner.data.limits import SMALLER, require_within
@@ -21,7 +21,7 @@ from gcn_runner.settings.datasets import Npz
 CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
-def read_npz(dataset: Npz, encoding: Encoding | None) -> Graph:
+def read_npz(dataset: Npz, treatment: Treatment | None) -> Graph:
     if dataset.path is None:
         raise UserError("dataset=npz needs a file.\nSet dataset.path=graph.npz.")
     try:
@@ -35,7 +35,7 @@ def read_npz(dataset: Npz, encoding: Encoding | None) -> Graph:
         raise UserError(
             f"{dataset.path} is damaged, or is not an .npz file ({error}).\nSave it again with numpy.savez."
         ) from error
-    return assemble(raw, dataset.scaling, encoding)
+    return assemble(raw, dataset.scaling, treatment)
 
 
 class _Archive:

@@ -33,7 +33,7 @@ def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path) -> Graph
         labels=labels,
         classes=tuple(str(label) for label in range(labels.max() + 1)),
         splits=(Split(arrays["train"], arrays["val"], arrays["test"]),),
-        encoding={"kind": "rows", "width": words.shape[1]},
+        treatment={"kind": "rows", "width": words.shape[1]},
     )
 
 

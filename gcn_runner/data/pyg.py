@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.data.download import verified_files
-from gcn_runner.data.features import Encoding
+from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.in_memory import from_pyg
 from gcn_runner.errors import UserError
@@ -27,7 +27,7 @@ DOWNLOAD_TIMEOUT = 10
 _guarded = ContextVar("guarded", default="")  # the data set that is loading, if it may not unpickle
 
 
-def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, encoding: Encoding | None) -> Graph:
+def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment | None) -> Graph:
     cls, args = _class(dataset.cls), dict[str, Any](dataset.args)
     if "root" in args:
         args["root"] = str(Path(str(args["root"])).expanduser())
@@ -42,7 +42,7 @@ def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, encoding: Encoding |
     else:
         data = _only_graph(cls, args)
     name = f"{cls.__name__}-{args['name']}" if "name" in args else cls.__name__
-    return from_pyg(data, name, dataset.scaling, encoding)
+    return from_pyg(data, name, dataset.scaling, treatment)
 
 
 def _class(name: str | None) -> Any:

@@ -28,7 +28,7 @@ def karate() -> Graph:
         labels=club.y.numpy(),
         classes=("0", "1", "2", "3"),
         splits=(Split(np.flatnonzero(club.train_mask.numpy()), others[::2], others[1::2]),),
-        encoding={"kind": "identity"},
+        treatment={"kind": "identity"},
     )
 
 
@@ -60,7 +60,7 @@ def sbm(dataset: Sbm) -> Graph:
         features=divide_rows(bags),
         labels=labels,
         classes=tuple(map(str, range(classes))),
-        encoding={"kind": "rows", "width": dataset.features},
+        treatment={"kind": "rows", "width": dataset.features},
     )
 
 
@@ -75,5 +75,5 @@ def uniform(dataset: Uniform) -> Graph:
         features=identity_features(nodes),
         labels=np.zeros(nodes, np.int64),
         classes=("0",),
-        encoding={"kind": "identity"},
+        treatment={"kind": "identity"},
     )

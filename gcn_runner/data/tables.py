@@ -8,7 +8,7 @@ import numpy as np
 
 from gcn_runner.data import columns, node_table
 from gcn_runner.data.edge_table import read_edges
-from gcn_runner.data.features import Encoding
+from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.data.labels import require_classes
 from gcn_runner.data.node_features import NodeFeatures
@@ -18,7 +18,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
 
 
-def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
+def read_csv(dataset: Csv, treatment: Treatment | None) -> Graph:
     if dataset.nodes is None or dataset.edges is None:
         missing = [f"dataset.{key}={key}.csv" for key in ("nodes", "edges") if getattr(dataset, key) is None]
         raise UserError(f"dataset=csv needs a table of nodes and a table of edges.\nSet {' '.join(missing)}.")
@@ -27,7 +27,7 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
     notes: list[str] = []
     with database() as (db, folder):
         nodes = node_table.with_header(read_table(db, folder, dataset.nodes, "nodes", dataset), dataset, notes)
-        roles = _roles(nodes, dataset, encoding)
+        roles = _roles(nodes, dataset, treatment)
         found = ", ".join(f"{quoted(nodes.title(column))} is the {role}" for role, column in roles.items())
         notes.append(f"In {nodes.path.name}, {found}.")
         ids, order = node_table.number_nodes(nodes, roles["id"], notes)
@@ -37,29 +37,29 @@ def read_csv(dataset: Csv, encoding: Encoding | None) -> Graph:
         splits = node_table.read_split(nodes, roles["split"], order, labels, notes) if "split" in roles else ()
 
         reader = NodeFeatures(nodes, dataset, {column: role for role, column in roles.items()}, order, notes)
-        if encoding is None:
+        if treatment is None:
             what = f"Column {quoted(nodes.title(roles['label']))} of {nodes.path}"
             require_classes(classes, what, "a blank")
-            features, encoding = reader.fit()
+            features, treatment = reader.fit()
         else:
-            features = reader.apply(encoding)
+            features = reader.apply(treatment)
         db.execute("DROP TABLE nodes")
         edges = read_table(db, folder, dataset.edges, "edges", dataset)
         adjacency = read_edges(edges, nodes, len(ids), dataset, notes)
     name = _name(dataset.nodes, dataset.edges)
-    return Graph(name, adjacency, features, labels, classes, splits, ids, encoding, tuple(notes))
+    return Graph(name, adjacency, features, labels, classes, splits, ids, treatment, tuple(notes))
 
 
-def _roles(nodes: Table, dataset: Csv, encoding: Encoding | None) -> dict[str, int]:
+def _roles(nodes: Table, dataset: Csv, treatment: Treatment | None) -> dict[str, int]:
     """The id, label and split columns. Prediction needs only the first."""
-    predicting = encoding is not None
+    predicting = treatment is not None
     found = {
         "id": columns.required(nodes, "id", dataset.id),
         "label": (columns.optional if predicting else columns.required)(nodes, "label", dataset.label),
         "split": (columns.optional if predicting else columns.if_named)(nodes, "split", dataset.split),
     }
-    if encoding is not None:  # where the labels are absent, a feature named "y" must not pass for them
-        trained_on = map(nodes.find, [*encoding.get("columns", ()), *encoding.get("categories", ())])
+    if treatment is not None:  # where the labels are absent, a feature named "y" must not pass for them
+        trained_on = map(nodes.find, [*treatment.get("columns", ()), *treatment.get("categories", ())])
         if found["label"] in trained_on:
             found["label"] = None
     if found["id"] == found["label"]:

@@ -1,1 +1,1 @@
-"""What runs leave behind: metrics, checkpoints, statistics, tables and plots."""
+"""What is stored: metrics, histories, checkpoints and their formats. Nothing here needs torch."""

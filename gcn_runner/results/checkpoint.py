@@ -57,7 +57,7 @@ class CheckpointWriter:
         index = {"format": FORMAT, "model": record["model"], "dataset": record["dataset"]}
         index |= {"filter": shape, "scalars": filter.theta is not None, "lambda_max": lambda_max}
         index |= {"graph": {"hash": graph.hash, "input_hash": graph.input_hash, "ids_hash": _ids_hash(graph)}}
-        index |= {"classes": graph.classes, "encoding": graph.encoding}
+        index |= {"classes": graph.classes, "encoding": graph.treatment}
         write_json(
             self._folder / INDEX,
             index | {"constants": self._write(CONSTANTS, arrays), "weights": self._parts},
@@ -70,7 +70,7 @@ class Checkpoint:
     model: Model
     dataset: dict[str, Any]
     classes: list[str]
-    encoding: dict[str, Any]
+    treatment: dict[str, Any]
     lambda_max: float  # the one used in training
     index: dict[str, Any]
 
@@ -84,8 +84,8 @@ class Checkpoint:
             raise UserError(f"{folder} has no saved weights.\n{cure}")
         index = read_json(folder / INDEX, FORMAT)
         try:
-            plain = {key: index[key] for key in ("dataset", "classes", "encoding", "lambda_max")}
-            return cls(folder, Model(**index["model"]), index=index, **plain)
+            plain = {key: index[key] for key in ("dataset", "classes", "lambda_max")}
+            return cls(folder, Model(**index["model"]), index=index, treatment=index["encoding"], **plain)
         except (KeyError, ValueError) as error:
             raise UserError(f"{folder / INDEX} is damaged. Restore it, or train again.") from error
 
@@ -131,7 +131,7 @@ class Checkpoint:
     def require_fit(self, graph: Graph) -> None:
         """Refuse a graph on which these weights mean nothing."""
         saved = self.index["graph"]
-        if self.encoding["kind"] == "identity" and (graph.input_hash, _ids_hash(graph)) != (
+        if self.treatment["kind"] == "identity" and (graph.input_hash, _ids_hash(graph)) != (
             saved["input_hash"],
             saved["ids_hash"],
         ):

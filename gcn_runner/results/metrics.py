@@ -1,18 +1,11 @@
-"""The scores in `metrics.json`, and what the user is told of them."""
+"""The scores in `metrics.json`."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
 from gcn_runner.data.graph import Graph, Split
-from gcn_runner.results.statistics import spread_text, summarise
-from gcn_runner.results.table import Percent, Table
-
-log = logging.getLogger(__name__)
-
-OWN_DATA = ("csv", "npz", "pyg", "python")
-MOST_CLASSES_SHOWN = 20
+from gcn_runner.results.statistics import summarise
 
 
 def scores(
@@ -31,35 +24,3 @@ def scores(
         "stopped_early": sum(run["stopped_early"] for run in runs),
         "diverged": sum(run["diverged"] for run in runs),
     }
-
-
-def warn(result: dict[str, Any], early: int) -> None:
-    name, total = f"{result['model']} on {result['dataset']}", len(result["runs"])
-    if count := result["stopped_early"]:
-        log.warning(
-            "%s: %d of %d runs stopped by epoch %d, hardly trained. They count in the mean; train=best_val waits.",
-            *(name, count, total, early),
-        )
-    if count := result["diverged"]:
-        log.warning("%s: %d of %d runs diverged, and are left out of the mean. Lower train.lr.", name, count, total)
-
-
-def closing_text(result: dict[str, Any]) -> str:
-    count, test = len(result["runs"]), result["test_acc"]
-    order = "" if result["K"] is None else f" K={result['K']}"
-    rank = f", approximate (the {result['rank']} lowest frequencies)" if result["approximate"] else ""
-    head = f"{result['model']}{order} on {result['dataset']}{rank}, {count} run{'s' * (count > 1)}"
-    if test["mean"] is None:
-        return f"{head}: no score, because training diverged"
-    lines = [f"{head}: test accuracy {spread_text(test)}" + f" (median {test['median']:.1%})" * (count > 2)]
-    names = {"val_acc": "validation accuracy", "test_f1": "test macro-F1", "test_roc_auc": "ROC-AUC"}
-    others = [f"{name} {spread_text(result[key])}" for key, name in names.items() if result[key]["mean"] is not None]
-    lines.append("  " + ", ".join([*others, f"majority class {result['majority_acc']:.1%}"]))
-    if result["settings"]["dataset"]["name"] in OWN_DATA and len(result["per_class"]) <= MOST_CLASSES_SHOWN:
-        rows = [
-            {"class": name, "test nodes": round(own["test_nodes"])}
-            | {key: Percent(own[key]) for key in ("precision", "recall", "f1")}
-            for name, own in result["per_class"].items()
-        ]
-        lines += [f"  {line}" for line in Table(rows).text().split("\n")]
-    return "\n".join([*lines, f"Trained in {result['seconds']['train']:.1f} s on {result['device']}."])

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from gcn_runner.assembly import inputs
 from gcn_runner.files import write_json
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.settings.run import Settings
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 
 
 def prepare(settings: Settings) -> Job:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from gcn_runner.assembly import inputs
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.data.splits import draw_splits
 from gcn_runner.errors import UserError
@@ -15,8 +16,7 @@ from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.statistics import spread_text, summarise
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.laplacian import normalized_adjacency
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 
 WIDTHS = (4, 4, 2)
 DRAWN_AT = (0, 25, 50, 75, 100, 200, 300)

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from gcn_runner.assembly import inputs
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_json
 from gcn_runner.machine import require_memory
+from gcn_runner.reports.table import write_node_values
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.statistics import spread_text, summarise
-from gcn_runner.results.table import write_node_values
 from gcn_runner.settings.run import Settings
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source)
     if idle := [key for key in settings.given if key.partition(".")[0] in ("model", "K", "train", "split")]:
         log.warning("%s has no effect: the model is the saved one.", idle[0])
-    graph = inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings), checkpoint.encoding)
+    graph = inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings), checkpoint.treatment)
     log.info("%s", inputs.facts_line(graph))
     checkpoint.require_fit(graph)
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):
@@ -78,7 +78,7 @@ def _run(checkpoint: Checkpoint, graph: Graph, settings: Settings, folder: Path)
     write_node_values(folder / "predictions.csv", names, [f"p_{name}" for name in classes], inference.probabilities)
     lines = [f"Predicted {graph.nodes:,} nodes with the mean of {len(inference.runs)} run(s): predictions.csv"]
     if (hidden := inference.embeddings) is not None:
-        from gcn_runner.results.plots.embeddings import plot_embeddings
+        from gcn_runner.reports.plots.embeddings import plot_embeddings
 
         write_node_values(folder / "embeddings.csv", names, [f"h{i}" for i in range(hidden.shape[1])], hidden)
         plot_embeddings(folder / "embeddings.png", hidden, inference.probabilities.argmax(axis=1), classes)

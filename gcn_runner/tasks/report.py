@@ -4,14 +4,15 @@ import logging
 from pathlib import Path
 
 from gcn_runner.errors import UserError
-from gcn_runner.results.comparison import comparison_table
+from gcn_runner.reports.comparison import comparison_table
+from gcn_runner.reports.plots.sweeps import plot_curves
+from gcn_runner.reports.presentation import present
+from gcn_runner.reports.summary import StoredResult, rank
 from gcn_runner.results.formats import RESULT_FILES
-from gcn_runner.results.plots.sweeps import plot_curves
-from gcn_runner.results.presentation import present
-from gcn_runner.results.summary import Run, rank
+from gcn_runner.results.stored import read_result
 from gcn_runner.results.sweeps import MANIFEST, Sweep
 from gcn_runner.settings.run import Settings
-from gcn_runner.tasks.jobs import Job, read_result
+from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def prepare(settings: Settings) -> Job:
     task, runs = own.task if own else "train", []
     for folder in _folders_with(source, RESULT_FILES[task]):
         try:
-            runs.append(Run(folder, read_result(folder, task)))
+            runs.append(StoredResult(folder, read_result(folder, task)))
         except UserError as error:
             log.warning("Left out: %s", error)
     sweeps = [sweep for sweep in sweeps if sweep.task == task]

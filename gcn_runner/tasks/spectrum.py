@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from gcn_runner.assembly import inputs
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.files import write_json
+from gcn_runner.reports.plots.spectrum import plot_spectrum
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.formats import FORMAT
-from gcn_runner.results.plots.spectrum import plot_spectrum
 from gcn_runner.results.response import learned_response
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral import survey
 from gcn_runner.spectral.decompose import eigenbasis
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from gcn_runner.assembly import inputs
+from gcn_runner.assembly.filters import load_filter
 from gcn_runner.console import progress
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.files import write_json
 from gcn_runner.results.formats import FORMAT, versions
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.filters import load_filter
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 from gcn_runner.training.chunks import lay_out
 from gcn_runner.training.loop import Labelled, fit
 from gcn_runner.training.trainer import worker_pool

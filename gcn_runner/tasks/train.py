@@ -11,19 +11,20 @@ from typing import Any
 
 import numpy as np
 
+from gcn_runner.assembly import inputs
+from gcn_runner.assembly.filters import load_filter
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.data.splits import draw_splits, resolve
 from gcn_runner.files import fingerprint, write_json
+from gcn_runner.reports.closing import closing_text, warn
 from gcn_runner.results import metrics
 from gcn_runner.results.checkpoint import CheckpointWriter
 from gcn_runner.results.formats import FORMAT, versions
 from gcn_runner.results.history import history_writer
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.filters import load_filter
-from gcn_runner.tasks.jobs import Job
+from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
 
@@ -130,8 +131,8 @@ class Training:
             "runs": runs,
         }
         write_json(folder / "metrics.json", result)
-        metrics.warn(result, EARLY)
-        return metrics.closing_text(result)
+        warn(result, EARLY)
+        return closing_text(result)
 
     def _split_facts(self) -> dict[str, Any]:
         sizes = {part: len(getattr(self.splits[0], part)) for part in ("train", "val", "test")}

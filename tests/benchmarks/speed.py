@@ -24,12 +24,12 @@ from shutil import copytree
 
 import numpy as np
 
+from gcn_runner.assembly import inputs
+from gcn_runner.assembly.filters import load_filter
 from gcn_runner.config import compose_settings
 from gcn_runner.data.splits import draw_splits
 from gcn_runner.machine import cores
 from gcn_runner.settings.datasets import Planetoid, Sbm
-from gcn_runner.tasks import inputs
-from gcn_runner.tasks.filters import load_filter
 
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 PEER_SECONDS = 4

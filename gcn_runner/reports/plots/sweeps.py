@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gcn_runner.reports.plots.canvas import canvas, literal
+from gcn_runner.reports.summary import Row
 from gcn_runner.results.history import mean_curves
-from gcn_runner.results.plots.canvas import canvas, literal
-from gcn_runner.results.summary import Row
 
 MOST_DATASETS, MOST_RANKED, MOST_CURVES = 12, 30, 8
 

@@ -23,8 +23,8 @@ FETCHING = ("url", "timeout")
 COLUMNS = ("id", "label", "source", "target", "weight", "unlabelled")
 
 
-def graph_of(settings: Settings, dataset: Dataset | None = None, encoding: Mapping[str, Any] | None = None) -> Graph:
-    return noted(load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, encoding))
+def graph_of(settings: Settings, dataset: Dataset | None = None, treatment: Mapping[str, Any] | None = None) -> Graph:
+    return noted(load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, treatment))
 
 
 def noted(graph: Graph) -> Graph:

@@ -122,12 +122,12 @@ def test_a_huge_array_is_refused_by_its_header(tmp_path, key, shape, phrase):
 def test_a_saved_encoding_needs_the_same_width_and_no_labels(tmp_path):
     first = read(tmp_path, LISTED)
     grown = {"edges": [[0, 4]], "node_features": np.vstack([X, [100, 100]])}
-    graph = read(tmp_path, grown, first.encoding)
+    graph = read(tmp_path, grown, first.treatment)
     assert (graph.features[:4] == first.features).all() and labels_of(graph) == [None] * 5
     with refused("trained on 2"):
-        read(tmp_path, LISTED | {"node_features": np.ones((4, 3))}, first.encoding)
+        read(tmp_path, LISTED | {"node_features": np.ones((4, 3))}, first.treatment)
     with refused("dataset=csv"):
-        read(tmp_path, LISTED, first.encoding | {"columns": ["a", "b"], "categories": {}})
+        read(tmp_path, LISTED, first.treatment | {"columns": ["a", "b"], "categories": {}})
 
 
 def test_minesweeper(tmp_path, graphs_dir):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from gcn_runner.reports.summary import Row
+from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.statistics import half_width, independent
-from gcn_runner.results.summary import Row
-from gcn_runner.results.table import Percent, Table
 
 NOTE = (
     "The best is chosen on validation accuracy. A difference is in test accuracy, paired by split and seed,\n"

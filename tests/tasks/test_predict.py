@@ -9,7 +9,7 @@ from command import EXAMPLE, ROOT, SMALL, rows
 from graphs import POLYNOMIALS
 
 import gcn_runner
-from gcn_runner.results.table import Table
+from gcn_runner.reports.table import Table
 
 NODES, EDGES = ((ROOT / "docs" / "example" / name).read_text() for name in ("nodes.csv", "edges.csv"))
 

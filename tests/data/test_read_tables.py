@@ -125,7 +125,7 @@ def test_columns_can_be_named(tmp_path):
     graph = read(tmp_path, nodes, id="paper", label="Topic", split="fold")
     assert labels_of(graph) == ["p", "q", "p"]
     assert graph.splits[0].test.tolist() == [2]
-    assert graph.encoding["columns"] == ["label"]
+    assert graph.treatment["columns"] == ["label"]
 
 
 def test_the_columns_that_were_found_are_reported(tmp_path):
@@ -154,7 +154,7 @@ def test_slips_of_typing_are_pointed_out(tmp_path):
 
 def test_a_split_that_is_switched_off_is_not_a_feature(tmp_path):
     graph = read(tmp_path, "id,label,Split\na,p,1\nb,q,2\nc,p,3\n", split=None)
-    assert (graph.splits, graph.encoding) == ((), {"kind": "identity"})
+    assert (graph.splits, graph.treatment) == ((), {"kind": "identity"})
 
 
 def test_a_split_without_test_nodes_tests_on_the_rest(tmp_path):
@@ -269,4 +269,4 @@ def test_lastfm_needs_only_its_two_paths(tmp_path, graphs_dir):
     )
     assert dict(zip(graph.ids, labels_of(graph), strict=True)) == dict(nodes)
     assert edges_of(graph) == {tuple(sorted(edge)): 1 for edge in edges}
-    assert graph.encoding == {"kind": "identity"}
+    assert graph.treatment == {"kind": "identity"}

@@ -11,12 +11,14 @@ from typing import Any
 from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked
-from gcn_runner.results.presentation import present
+from gcn_runner.jobs import job as jobs
+from gcn_runner.jobs.idle import warn_of_idle_settings
+from gcn_runner.reports.presentation import present
+from gcn_runner.reports.summary import StoredResult
 from gcn_runner.results.statistics import spread_text
-from gcn_runner.results.summary import Run
+from gcn_runner.results.stored import read_result
 from gcn_runner.results.sweeps import Sweep, Ticket
 from gcn_runner.settings.run import Settings
-from gcn_runner.tasks import jobs
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +32,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
     try:
         with transcript() as lines:
             settings = settings_of()
-            jobs.warn_of_idle_settings(settings, in_sweep=True)
+            warn_of_idle_settings(settings, in_sweep=True)
             order = settings.effective_model.K
             ticket.labels = labels | {"K": "" if order is None else str(order)}
             job = jobs.prepare(settings)
@@ -40,7 +42,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
                     outcome = "already done"
                 else:
                     outcome = jobs.execute(job, settings, folder, lines).split("\n")[0]
-                    result = jobs.read_result(folder, settings.task)
+                    result = read_result(folder, settings.task)
                     if result.get("val_acc", {}).get("mean") is not None:
                         outcome = f"validation {spread_text(result['val_acc'])}, test {spread_text(result['test_acc'])}"
                     outcome += f" ({time.perf_counter() - start:.0f} s)"
@@ -61,7 +63,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
 def _finished(folder: Path, task: str) -> dict[str, Any]:
     """The job's result if it is whole. If not, what a killed process left is cleared away."""
     try:
-        return jobs.read_result(folder, task)
+        return read_result(folder, task)
     except (FileNotFoundError, UserError):
         for leftover in folder.glob(".*.part"):
             shutil.rmtree(leftover)
@@ -74,7 +76,7 @@ def finish(sweep: Sweep) -> int:
     if not tickets:
         return 0
     folders = sorted({sweep.folder / ticket.folder for ticket in tickets if ticket.folder})
-    runs = [Run(folder, jobs.read_result(folder, sweep.task)) for folder in folders]
+    runs = [StoredResult(folder, read_result(folder, sweep.task)) for folder in folders]
     failures = [ticket for ticket in tickets if ticket.cause]
     text, problems = present(sweep.folder, sweep.task, sweep.experiment, runs, failures, sweep.swept)
     print(printable(f"{text}\nOutput: {sweep.folder}"), flush=True)

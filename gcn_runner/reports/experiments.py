@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gcn_runner.results import published
+from gcn_runner.reports import published
+from gcn_runner.reports.summary import Row, StoredResult
+from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.statistics import independent, standard_error
-from gcn_runner.results.summary import Row, Run
-from gcn_runner.results.table import Percent, Table
 
 SOURCE = "Published figures are from Kipf and Welling (2017)."
 
@@ -39,7 +39,7 @@ def _departures(rows: Sequence[Row]) -> list[str]:
     return [f"Changed from the paper's protocol: {', '.join(keys)}."] if keys else []
 
 
-def table1(jobs: Sequence[Run]) -> Table:
+def table1(jobs: Sequence[StoredResult]) -> Table:
     results = sorted((job.result for job in jobs), key=lambda r: _dataset_order(r["dataset"]))
     counts = ("self_loops", "isolated", "unlabelled", "classes", "features", "train", "val", "test")
     rows = [
@@ -150,14 +150,14 @@ def filters(rows: Sequence[Row]) -> Table:
     return Table(lines, ["Ranked by validation accuracy. ci95 is half the 95% interval of the mean test accuracy."])
 
 
-def _varied(result: dict[str, Any], jobs: Sequence[Run]) -> dict[str, str]:
+def _varied(result: dict[str, Any], jobs: Sequence[StoredResult]) -> dict[str, str]:
     """A job's own value of each typed setting in which the jobs differ."""
     typed = [job.result.get("overrides", {}) for job in jobs]
     keys = sorted({key for own in typed for key in own} - {"dataset.edges", "resume"})
     return {key: result.get("overrides", {}).get(key, "") for key in keys if len({own.get(key) for own in typed}) > 1}
 
 
-def scaling(jobs: Sequence[Run]) -> Table:
+def scaling(jobs: Sequence[StoredResult]) -> Table:
     rows = [
         _varied(r, jobs)
         | {key: r[key] for key in ("dataset", "model", "K", "device", "nodes", "edges", "seconds_per_epoch")}
@@ -167,7 +167,7 @@ def scaling(jobs: Sequence[Run]) -> Table:
     return Table(rows, ["An epoch is a forward pass, a backward pass and an Adam step, with every node a target."])
 
 
-def karate(jobs: Sequence[Run]) -> Table:
+def karate(jobs: Sequence[StoredResult]) -> Table:
     rows = [
         _varied(r, jobs)
         | {"dataset": r["dataset"], "first_seed": r["runs"][0]["seed"], "runs": len(r["runs"]), "steps": r["epochs"]}
@@ -177,7 +177,7 @@ def karate(jobs: Sequence[Run]) -> Table:
     return Table(rows, ["Accuracy is on the nodes not trained on. The figures show the first row's first seed."])
 
 
-def spectra(jobs: Sequence[Run]) -> Table:
+def spectra(jobs: Sequence[StoredResult]) -> Table:
     rows = [
         {key: job.result[key] for key in ("dataset", "lambda_max", "lambda_max_self_loops")}
         | {

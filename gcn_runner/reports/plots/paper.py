@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from gcn_runner.results.plots.canvas import canvas, literal
+from gcn_runner.reports.plots.canvas import canvas, literal
 
 Lines = Sequence[Mapping[str, Any]]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gcn_runner.results.plots.canvas import canvas, literal
+from gcn_runner.reports.plots.canvas import canvas, literal
 
 Result = dict[str, Any]
 FILTERS = {

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from command import EXAMPLE, ROOT, rows
 
+from gcn_runner.reports.table import NUMBER
 from gcn_runner.results.formats import FORMAT
-from gcn_runner.results.table import NUMBER
 
 SAMPLES = [ROOT / "tests" / "samples" / f"format-{version}" for version in range(1, FORMAT + 1)]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gcn_runner.results import experiments
-from gcn_runner.results.summary import Run, rank, summary_table
+from gcn_runner.reports import experiments
+from gcn_runner.reports.summary import StoredResult, rank, summary_table
 from gcn_runner.results.sweeps import Ticket
 
 OF_ROWS = {
@@ -26,12 +26,12 @@ def present(
     folder: Path,
     task: str,
     experiment: str | None,
-    jobs: Sequence[Run],
+    jobs: Sequence[StoredResult],
     failures: Sequence[Ticket],
     swept: Sequence[str],
 ) -> tuple[str, list[str]]:
     """Returns the table to show, and a line for each failure."""
-    from gcn_runner.results.plots import paper, sweeps
+    from gcn_runner.reports.plots import paper, sweeps
 
     rows = rank(jobs if task == "train" else [], failures, swept)
     problems = [f"{row.labels['dataset']} {row.name} failed: {row.cause}" for row in rows if row.cause]

@@ -15,7 +15,7 @@ def table(separator=",", **columns):
 
 
 def saved(graph):
-    return json.loads(json.dumps(graph.encoding, allow_nan=False))
+    return json.loads(json.dumps(graph.treatment, allow_nan=False))
 
 
 def assert_features(graph, *columns):
@@ -28,7 +28,7 @@ WORDS = {f"w{word}": (np.eye(8, dtype=int) + 3 * np.eye(8, k=1, dtype=int))[:, w
 
 def test_no_features_give_a_sparse_identity(tmp_path):
     graph = read(tmp_path)
-    assert sp.issparse(graph.features) and graph.encoding == {"kind": "identity"}
+    assert sp.issparse(graph.features) and graph.treatment == {"kind": "identity"}
     assert_features(graph, np.eye(3))
 
 
@@ -67,7 +67,7 @@ def test_a_blank_number_becomes_the_mean(tmp_path):
 
 def test_text_is_one_hot_encoded_and_so_are_numbers_on_request(tmp_path):
     graph = read(tmp_path, table(soil=["sand", "", "loam"], zip=[10, 9, 10]), "", categorical="zip")
-    assert graph.encoding["categories"] == {"soil": ["loam", "sand"], "zip": ["9", "10"]}
+    assert graph.treatment["categories"] == {"soil": ["loam", "sand"], "zip": ["9", "10"]}
     assert_features(graph, [0, 0, 1], [1, 0, 0], [0, 1, 0], [1, 0, 1])
 
 
@@ -83,7 +83,7 @@ def test_free_text_is_left_out_with_a_note(tmp_path):
 )
 def test_features_can_be_picked_or_dropped(tmp_path, features, columns):
     graph = read(tmp_path, table(a=[1, 2], b=[3, 5], c=[9, 8]), "", features=features)
-    assert graph.encoding.get("columns") == columns
+    assert graph.treatment.get("columns") == columns
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_mark_that_may_separate_thousands_needs_a_setting(tmp_path, separator,
 def test_a_graph_read_with_its_own_encoding_is_the_same(tmp_path, columns):
     graph = read(tmp_path, table(**columns), "0,1\n")
     again = read(tmp_path, table(**columns), "0,1\n", saved(graph), scaling="none", features=[])
-    assert (again.hash, again.encoding) == (graph.hash, graph.encoding)
+    assert (again.hash, again.treatment) == (graph.hash, graph.treatment)
 
 
 def test_a_grown_graph_gets_the_saved_treatment(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 
-from gcn_runner.results.plots.canvas import canvas, literal
+from gcn_runner.reports.plots.canvas import canvas, literal
 
 MOST_POINTS, MOST_NAMED = 20_000, 20
 

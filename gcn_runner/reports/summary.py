@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.statistics import summarise
 from gcn_runner.results.sweeps import Ticket
-from gcn_runner.results.table import Percent, Table
 
 ALWAYS = ("dataset", "model", "K")
 POOLED = ("seed", "runs")
@@ -18,7 +18,7 @@ DIVERGED = "Every run diverged. Lower train.lr."
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class StoredResult:
     """A finished job's folder, and its result file."""
 
     folder: Path
@@ -41,7 +41,7 @@ class Run:
 class Row:
     """One configuration: the jobs that ran it, or the cause of its failure."""
 
-    jobs: list[Run]
+    jobs: list[StoredResult]
     cause: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
 
@@ -77,7 +77,7 @@ class Row:
         return sum(run[key] for run in self.runs)
 
 
-def rank(jobs: Sequence[Run], failures: Sequence[Ticket], swept: Sequence[str]) -> list[Row]:
+def rank(jobs: Sequence[StoredResult], failures: Sequence[Ticket], swept: Sequence[str]) -> list[Row]:
     """The rows by data set, and within one by validation accuracy. Failures come last."""
     pooled = defaultdict(list)
     for job in jobs:
@@ -93,7 +93,7 @@ def rank(jobs: Sequence[Run], failures: Sequence[Ticket], swept: Sequence[str]) 
     return sorted(rows, key=lambda r: (bool(r.cause), r.labels["dataset"], -(r.score("val_acc") or 0), r.name))
 
 
-def _label_keys(jobs: list[Run], swept: Sequence[str]) -> list[str]:
+def _label_keys(jobs: list[StoredResult], swept: Sequence[str]) -> list[str]:
     """The swept keys, the typed ones that vary, and as many more as it takes to tell the rows apart."""
     keys = [key for key in dict.fromkeys([*ALWAYS, *swept]) if key not in POOLED]
     if any(job.result["approximate"] for job in jobs) and "model.rank" not in keys:

@@ -60,7 +60,7 @@ def test_edge_attr_is_not_taken_for_weights():
 
 
 def test_a_saved_encoding_overrides_the_scaling_and_needs_no_labels():
-    encoding = from_pyg(data(), "mine", "none").encoding
+    encoding = from_pyg(data(), "mine", "none").treatment
     graph = from_pyg(data(y=None), "new", "standard", encoding)
     assert graph.features[:, 0].tolist() == [-1, 2, 4, 8] and graph.classes == ()
 
@@ -132,7 +132,7 @@ def test_a_data_set_may_read_plain_arrays_but_not_pickled_ones(tmp_path):
 def test_planetoid_is_read_from_checked_files(tmp_path, planetoid_dir):
     graph = load("pyg", tmp_path, cls="Planetoid", args={"name": "Cora", "root": str(planetoid_dir)})
     assert (graph.nodes, graph.facts["edges"], len(graph.splits[0].train)) == (2708, 5278, 140)
-    assert graph.encoding == {"kind": "rows", "width": 1433}
+    assert graph.treatment == {"kind": "rows", "width": 1433}
 
 
 def test_planetoid_files_with_another_checksum_are_not_unpickled(tmp_path):

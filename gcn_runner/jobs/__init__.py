@@ -1,0 +1,1 @@
+"""One job into one folder; sweeps and resuming."""

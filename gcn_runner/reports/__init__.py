@@ -1,0 +1,1 @@
+"""What is shown: tables, comparisons and plots. Nothing here needs torch."""
