@@ -13,7 +13,7 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from gcn_runner.errors import UserError
 from gcn_runner.settings.base import Group, NonNegative, Positive
 from gcn_runner.settings.messages import problems, suggestion
-from gcn_runner.settings.run import Model, Order
+from gcn_runner.settings.model import Model, Order
 from gcn_runner.spectral import catalog
 from gcn_runner.spectral.filter import Filter
 

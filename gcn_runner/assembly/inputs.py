@@ -10,7 +10,8 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.data.sources import load_graph
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset
-from gcn_runner.settings.run import Model, Settings
+from gcn_runner.settings.model import Model
+from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
 
 if TYPE_CHECKING:

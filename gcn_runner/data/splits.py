@@ -6,7 +6,7 @@ import numpy as np
 
 from gcn_runner.data.graph import UNLABELLED, Graph, Split
 from gcn_runner.errors import UserError
-from gcn_runner.settings.run import AutoSplit, FractionSplit, KFoldSplit, PublicSplit, RandomSplit, Splitting
+from gcn_runner.settings.splits import AutoSplit, FractionSplit, KFoldSplit, PublicSplit, RandomSplit, Splitting
 
 AUTO_TRAIN, AUTO_VAL = 0.6, 0.2
 

@@ -12,7 +12,7 @@ from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.dropout import Dropout
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.interface import Plan, Propagator
-from gcn_runner.settings.run import Architecture
+from gcn_runner.settings.model import Architecture
 
 Weights = dict[str, Tensor]  # "<layer>.weight", ".bias" and ".theta", each with the seeds on its first axis
 Draw = tuple[np.ndarray, int]  # the seeds' dropout keys, and the epoch

@@ -17,7 +17,7 @@ from gcn_runner.data.graph import Graph, Split
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays, checksum, fingerprint, read_json, write_arrays, write_json
 from gcn_runner.results.formats import FORMAT
-from gcn_runner.settings.run import Model
+from gcn_runner.settings.model import Model
 from gcn_runner.spectral.filter import Filter, basis_from_arrays
 
 INDEX, CONSTANTS = "checkpoint.json", "constants.safetensors"

@@ -2,98 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from gcn_runner.settings.base import AbsolutePath, Count, Group, NonNegative, Positive, Seed, Share, Whole
+from gcn_runner.settings.base import AbsolutePath, Count, Group, Seed, Whole
 from gcn_runner.settings.datasets import Dataset
-
-Order = Annotated[Whole, Field(le=1000)]
-
-
-class Architecture(Group):
-    hidden: Count
-    layers: Annotated[Count, Field(le=256)]
-    dropout: Share
-    dropout_at: Literal["all", "ends"]
-    filter_dropout: Share
-    bias: bool
-    residual: bool
-    propagate: Literal["each", "last"]
-
-
-class Model(Architecture):
-    """Further keys are arguments of the filter's function, which checks them."""
-
-    model_config = ConfigDict(extra="allow")
-
-    name: str
-    filter: str
-    K: Order | None
-    method: Literal["auto", "exact"]
-    rank: Count | None
-    response_lr: Positive | None
-    response_decay: NonNegative
-
-
-class Train(Group):
-    name: str
-    epochs: Annotated[Count, Field(le=1_000_000)]
-    lr: Annotated[Positive, Field(lt=1e30)]
-    weight_decay: Annotated[NonNegative, Field(lt=1e30)]
-    decay: Literal["first", "all"]
-    stop: Literal["window", "patience", "none"]
-    window: Count
-    patience: Count
-    monitor: Literal["acc", "loss"]
-    keep: Literal["auto", "last", "best"]
-
-    @property
-    def keeps_best(self) -> bool:
-        return self.keep == "best" or (self.keep == "auto" and self.stop == "patience")
-
-    def in_effect(self) -> dict[str, Any]:
-        """The values that bear on a result."""
-        idle = {"name", "keep"} | {"window", "patience"} - {self.stop}
-        if not self.keeps_best and self.stop != "patience":
-            idle.add("monitor")
-        return self.model_dump(exclude=idle) | {"keeps_best": self.keeps_best}
-
-
-class Drawn(Group):
-    seed: Seed
-    count: Count | None
-
-
-class AutoSplit(Drawn):
-    name: Literal["auto"]
-    train: Annotated[Share, Field(gt=0)] | None
-    val: Share | None
-
-
-class PublicSplit(Drawn):
-    name: Literal["public"]
-
-
-class RandomSplit(Drawn):
-    name: Literal["random"]
-    per_class: Count
-    val: Whole
-    test: Count
-
-
-class FractionSplit(Drawn):
-    name: Literal["fraction"]
-    train: Annotated[Share, Field(gt=0)]
-    val: Share
-
-
-class KFoldSplit(Drawn):
-    name: Literal["kfold"]
-    count: Annotated[Count, Field(ge=2)]
-    val: Share
-
-
-Splitting = AutoSplit | PublicSplit | RandomSplit | FractionSplit | KFoldSplit
+from gcn_runner.settings.model import Model, Order
+from gcn_runner.settings.splits import Splitting
+from gcn_runner.settings.train import Train
 
 
 class Device(Group):

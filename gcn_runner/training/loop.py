@@ -10,7 +10,8 @@ from torch import Tensor
 from gcn_runner.nn.network import Draw, Network, View, Weights
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.dropout import seed_keys
-from gcn_runner.settings.run import Model, Train
+from gcn_runner.settings.model import Model
+from gcn_runner.settings.train import Train
 from gcn_runner.training.optimizer import Adam
 from gcn_runner.training.stopping import Stopping
 

@@ -9,7 +9,8 @@ from torch import Tensor
 from gcn_runner.nn.network import Weights
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.primitives import AdamStep
-from gcn_runner.settings.run import Model, Train
+from gcn_runner.settings.model import Model
+from gcn_runner.settings.train import Train
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcn_runner.settings.run import Train
+from gcn_runner.settings.train import Train
 
 
 class Stopping:

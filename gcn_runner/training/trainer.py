@@ -16,7 +16,8 @@ from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
 from gcn_runner.nn.network import Network
 from gcn_runner.propagation.exact import Exact
-from gcn_runner.settings.run import Model, Train
+from gcn_runner.settings.model import Model
+from gcn_runner.settings.train import Train
 from gcn_runner.training.chunks import lay_out
 from gcn_runner.training.loop import Labelled, fit
 from gcn_runner.training.scores import score
