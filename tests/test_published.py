@@ -3,7 +3,7 @@
 import pytest
 import scipy.sparse as sp
 
-from gcn_runner.data.planetoid import read_planetoid
+from gcn_runner.data.readers.planetoid import read_planetoid
 from gcn_runner.settings.datasets import Planetoid
 from gcn_runner.spectral.decompose import eigenbasis
 from gcn_runner.spectral.laplacian import largest_eigenvalue

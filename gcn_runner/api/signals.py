@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
-from gcn_runner.data.in_memory import adjacency_of
+from gcn_runner.data.readers.in_memory import adjacency_of
 from gcn_runner.errors import UserError
 from gcn_runner.spectral.chebyshev import approximate
 from gcn_runner.spectral.decompose import all_eigenpairs, eigenbasis

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gcn_runner.data.in_memory import from_pyg
+from gcn_runner.data.readers.in_memory import from_pyg
 from gcn_runner.errors import UserError
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.results.stored import read_result

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gcn_runner.data import npz, planetoid, pyg, synthetic
 from gcn_runner.data.graph import Graph, identity_features
+from gcn_runner.data.readers import npz, planetoid, pyg, synthetic
 from gcn_runner.data.wording import counted
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
@@ -18,7 +18,7 @@ def load_graph(
     """Read or make the graph. With a saved `treatment`, its features get that treatment and no other."""
     match dataset:
         case datasets.Csv():
-            from gcn_runner.data.tables import read_csv  # imports DuckDB
+            from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB
 
             return read_csv(dataset, treatment)
         case datasets.Npz():

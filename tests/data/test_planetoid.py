@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from command import SCRIPT
 
-from gcn_runner.data.planetoid import read_planetoid
+from gcn_runner.data.readers.planetoid import read_planetoid
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Planetoid
 

@@ -9,7 +9,7 @@ import torch
 from tables import dense, edges_of, labels_of, load, noted, refused, standardized
 from torch_geometric.data import Data, HeteroData
 
-from gcn_runner.data.in_memory import adjacency_of, from_pyg
+from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg
 
 
 def data(**changes):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from graphs import settings
 
+from gcn_runner.data.readers.synthetic import sbm
 from gcn_runner.data.splits import draw_splits
-from gcn_runner.data.synthetic import sbm
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Sbm
 

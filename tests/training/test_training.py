@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from graphs import DOUBLE, network, normalized, settings
 from numpy.testing import assert_allclose, assert_array_equal
 
+from gcn_runner.data.readers.synthetic import sbm
 from gcn_runner.data.splits import draw_splits
-from gcn_runner.data.synthetic import sbm
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.dropout import Dropout, mix, seed_keys
 from gcn_runner.settings.datasets import Sbm

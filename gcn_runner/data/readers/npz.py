@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import PARTS, texts
 from gcn_runner.data.limits import SMALLER, require_within
+from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.data.wording import some
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gcn_runner.data import columns, node_table
-from gcn_runner.data.edge_table import read_edges
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.data.labels import require_classes
-from gcn_runner.data.node_features import NodeFeatures
-from gcn_runner.data.table import Table, database, read_table, require_readable
+from gcn_runner.data.readers.tables import columns, node_table
+from gcn_runner.data.readers.tables.edge_table import read_edges
+from gcn_runner.data.readers.tables.node_features import NodeFeatures
+from gcn_runner.data.readers.tables.sheet import Sheet, database, read_table, require_readable
 from gcn_runner.data.wording import quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
@@ -50,7 +50,7 @@ def read_csv(dataset: Csv, treatment: Treatment | None) -> Graph:
     return Graph(name, adjacency, features, labels, classes, splits, ids, treatment, tuple(notes))
 
 
-def _roles(nodes: Table, dataset: Csv, treatment: Treatment | None) -> dict[str, int]:
+def _roles(nodes: Sheet, dataset: Csv, treatment: Treatment | None) -> dict[str, int]:
     """The id, label and split columns. Prediction needs only the first."""
     predicting = treatment is not None
     found = {

@@ -6,15 +6,15 @@ import unicodedata
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data import cells, columns
 from gcn_runner.data.edges import WEIGHT_RULE, bad_weights, symmetrized
-from gcn_runner.data.table import ONE_SPACE, Table
+from gcn_runner.data.readers.tables import cells, columns
+from gcn_runner.data.readers.tables.sheet import ONE_SPACE, Sheet
 from gcn_runner.data.wording import counted, quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
 
 
-def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list[str]) -> sp.csr_array:
+def read_edges(table: Sheet, nodes: Sheet, count: int, dataset: Csv, notes: list[str]) -> sp.csr_array:
     """The adjacency matrix. The database must hold the table `ids`."""
     if not table.top:
         return symmetrized(np.empty((2, 0), np.int32), None, count, table.place, notes)
@@ -44,7 +44,7 @@ def read_edges(table: Table, nodes: Table, count: int, dataset: Csv, notes: list
     return symmetrized(ends, weights, count, table.place, notes)
 
 
-def _first_row(table: Table, dataset: Csv) -> tuple[int, bool]:
+def _first_row(table: Sheet, dataset: Csv) -> tuple[int, bool]:
     """Where the table starts, and whether with a header. A row that may be an edge is never skipped."""
     texts = [[unicodedata.normalize("NFC", cell or "") for cell in row] for row in table.top]
     query = "SELECT key FROM ids WHERE key IN (SELECT unnest(?))"
@@ -64,7 +64,7 @@ def _first_row(table: Table, dataset: Csv) -> tuple[int, bool]:
     return untitled or 0, bool(dataset.header)
 
 
-def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tuple[int, int, int | None]:
+def _columns(table: Sheet, dataset: Csv, header: bool, notes: list[str]) -> tuple[int, int, int | None]:
     """The source, target and weight. Without names to go by, they are the first three columns."""
     source = columns.if_named(table, "source", dataset.source)
     target = columns.if_named(table, "target", dataset.target)
@@ -86,7 +86,7 @@ def _columns(table: Table, dataset: Csv, header: bool, notes: list[str]) -> tupl
     return source, target, weight
 
 
-def _weights(table: Table, column: int, decimal: str) -> np.ndarray:
+def _weights(table: Sheet, column: int, decimal: str) -> np.ndarray:
     weights, _ = next(cells.numbers(table, [column], decimal))
     if (bad := bad_weights(weights)).any():
         row = int(bad.argmax())

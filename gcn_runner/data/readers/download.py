@@ -17,7 +17,7 @@ RETRIES = 2
 
 def checksums(name: str) -> dict[str, str]:
     """The pinned SHA-256 of each file of a data set."""
-    lines = files(__package__).joinpath("planetoid.sha256").read_text().splitlines()
+    lines = files(__package__).joinpath("pinned.sha256").read_text().splitlines()
     return {file: digest for digest, file in map(str.split, lines) if file.startswith(f"ind.{name}.")}
 
 

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from gcn_runner.data.download import verified_files
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
-from gcn_runner.data.in_memory import from_pyg
+from gcn_runner.data.readers.download import verified_files
+from gcn_runner.data.readers.in_memory import from_pyg
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked, writable
 from gcn_runner.settings.datasets import Planetoid, Pyg

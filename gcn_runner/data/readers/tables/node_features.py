@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data import cells, features
+from gcn_runner.data import features
 from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import identity_features
 from gcn_runner.data.labels import lookalikes
 from gcn_runner.data.limits import LARGEST_VALUE
-from gcn_runner.data.table import Table, folded
+from gcn_runner.data.readers.tables import cells
+from gcn_runner.data.readers.tables.sheet import Sheet, folded
 from gcn_runner.data.wording import counted, natural, quoted, some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
@@ -30,7 +31,7 @@ class NodeFeatures:
         order: The row of each node.
     """
 
-    table: Table
+    table: Sheet
     dataset: Csv
     taken: dict[int, str]
     order: np.ndarray

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gcn_runner.data.table import Table, folded, index_of
+from gcn_runner.data.readers.tables.sheet import Sheet, folded, index_of
 from gcn_runner.data.wording import quoted
 
 AUTO = "auto"
@@ -31,20 +31,20 @@ def position(cells: Sequence[str | None], setting: str, name: str) -> int | None
     return None
 
 
-def optional(table: Table, setting: str, name: str | None) -> int | None:
+def optional(table: Sheet, setting: str, name: str | None) -> int | None:
     if name is None:
         return None
     return position(table.names, setting, name) if name == AUTO else table.find(name)
 
 
-def required(table: Table, setting: str, name: str) -> int:
+def required(table: Sheet, setting: str, name: str) -> int:
     if (column := optional(table, setting, name)) is None:
         what = f"{setting} column" if name == AUTO else f"column {quoted(name)}"
         raise table.lacks(what, f"Set dataset.{setting} to one of them.")
     return column
 
 
-def if_named(table: Table, setting: str, name: str | None) -> int | None:
+def if_named(table: Sheet, setting: str, name: str | None) -> int | None:
     """A column that may be missing, unless the user named it."""
     return optional(table, setting, name) if name is None or name == AUTO else required(table, setting, name)
 

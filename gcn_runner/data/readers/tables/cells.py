@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gcn_runner.data.table import Table
+from gcn_runner.data.readers.tables.sheet import Sheet
 from gcn_runner.data.wording import quoted
 from gcn_runner.errors import UserError
 
@@ -21,14 +21,14 @@ def is_blank(column: int) -> str:
     return f"lower(coalesce(c{column}, '')) IN {BLANKS}"
 
 
-def numbers(table: Table, columns: Sequence[int], decimal: str) -> Iterator[Numbers]:
+def numbers(table: Sheet, columns: Sequence[int], decimal: str) -> Iterator[Numbers]:
     if decimal != "auto":
         return _parsed(table, {column: _ungrouped(f"c{column}", decimal) for column in columns})
     with_points = _parsed(table, {column: f"c{column}" for column in columns})
     return (_either_mark(table, column, *found) for column, found in zip(columns, with_points, strict=True))
 
 
-def _either_mark(table: Table, column: int, values: np.ndarray, unread: np.ndarray) -> Numbers:
+def _either_mark(table: Sheet, column: int, values: np.ndarray, unread: np.ndarray) -> Numbers:
     """The reading with decimal points that is given, or one with decimal commas if it reads more cells."""
     cell = f"c{column}"
     if not unread.any():
@@ -46,7 +46,7 @@ def _either_mark(table: Table, column: int, values: np.ndarray, unread: np.ndarr
     return other_values, other_unread
 
 
-def mostly_numbers(table: Table, column: int) -> bool:
+def mostly_numbers(table: Sheet, column: int) -> bool:
     """Whether a column was meant to hold numbers, though some or all of its cells do not parse."""
     like = f"regexp_full_match(c{column}, '{NUMBER_LIKE}') OR try_cast(c{column} AS DOUBLE) IS NOT NULL"
     like = f"({like}) AND NOT contains(c{column}, '_')"
@@ -59,7 +59,7 @@ def separator_hint(text: str) -> str:
     return " For thousands separators, set dataset.decimal=point or comma." if grouped else ""
 
 
-def _parsed(table: Table, texts: dict[int, str]) -> Iterator[Numbers]:
+def _parsed(table: Sheet, texts: dict[int, str]) -> Iterator[Numbers]:
     """Numbers from SQL for the text of each column. DuckDB alone would read 1_2 as 12."""
     casts = [
         f"""CASE WHEN contains({text}, '_') THEN NULL ELSE coalesce(
@@ -82,7 +82,7 @@ def _ungrouped(cell: str, decimal: str) -> str:
     return f"replace({plain}, ',', '.')"
 
 
-def _require_unambiguous(table: Table, column: int, mark: str) -> None:
+def _require_unambiguous(table: Sheet, column: int, mark: str) -> None:
     """Refuse a column in which every `mark` could as well separate thousands."""
     marked = f"contains(c{column}, '{mark}')"
     grouped = rf"regexp_full_match(c{column}, '[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}')"

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import PARTS
+from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.errors import UserError
 
 

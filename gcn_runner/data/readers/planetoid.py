@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.download import verified_files
 from gcn_runner.data.graph import UNLABELLED, Graph, Split, divide_rows, undirected
+from gcn_runner.data.readers.download import verified_files
 from gcn_runner.files import Arrays, cached
 from gcn_runner.settings.datasets import Planetoid
 

@@ -38,7 +38,7 @@ OPTIONS = """header = false, comment = '', quote = '"', escape = '"', compressio
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Sheet:
     """Column i is `c{i}` in SQL. Rows count from the first one of data, and leave out blank rows.
 
     Attributes:
@@ -123,7 +123,7 @@ class Table:
             cure += " If it should have more, look for a quote that is not closed, or set dataset.separator."
         return UserError(f"{self.path} has no {what}. Its columns are {some(self.titles, 12)}.\n{cure}")
 
-    def below(self, index: int, notes: list[str], header: bool = True) -> "Table":
+    def below(self, index: int, notes: list[str], header: bool = True) -> "Sheet":
         """The table that starts at `top[index]`, with or without a header. Every row must fit that one."""
         cells = [cell for cell in self.top[index] if cell is not None]
         table = replace(self, start=index + header, names=tuple(cell if header else "" for cell in cells))
@@ -184,7 +184,7 @@ def require_readable(path: Path, role: str) -> None:
     require_memory(2 * size, f"Reading {path}", SMALLER)
 
 
-def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: str, dataset: Csv) -> Table:
+def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: str, dataset: Csv) -> Sheet:
     # DuckDB sees only the copy, so it never takes the user's path for a URL or a pattern.
     copy = folder / f"{role}.csv"
     lines, has_quotes = _copy_as_utf8(path, copy, role, dataset.encoding)
@@ -216,7 +216,7 @@ def read_table(db: duckdb.DuckDBPyConnection, folder: Path, path: Path, role: st
     if db.execute(f"DELETE FROM {role} WHERE c0 = '{LAST_ROW}'").fetchall() == [(0,)]:
         raise _unreadable(path, copy, separator, width, "its last rows cannot be read")
     top = db.execute(f"FROM {role} LIMIT {TOP_ROWS}").fetchall()
-    return Table(db, role, path, copy, separator, top)
+    return Sheet(db, role, path, copy, separator, top)
 
 
 def _trimmed(cell: str) -> str:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from gcn_runner.data import columns, labels
+from gcn_runner.data import labels
 from gcn_runner.data.graph import Split
-from gcn_runner.data.table import Table, folded
+from gcn_runner.data.readers.tables import columns
+from gcn_runner.data.readers.tables.sheet import Sheet, folded
 from gcn_runner.data.wording import quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
@@ -18,7 +19,7 @@ PART_NAMES = {
 LIKE_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "-1", "-1.0"}
 
 
-def with_header(table: Table, dataset: Csv, notes: list[str]) -> Table:
+def with_header(table: Sheet, dataset: Csv, notes: list[str]) -> Sheet:
     """The header is the first row that names the id and label columns; failing that, the fullest row."""
     if not table.top:
         raise UserError(f"{table.path} is empty.\nIt needs a header, and a row for each node.")
@@ -42,7 +43,7 @@ def with_header(table: Table, dataset: Csv, notes: list[str]) -> Table:
     return table
 
 
-def number_nodes(table: Table, column: int, notes: list[str]) -> tuple[list[str], np.ndarray]:
+def number_nodes(table: Sheet, column: int, notes: list[str]) -> tuple[list[str], np.ndarray]:
     """The id and the row of each node, and the SQL table `ids`, whose `rowid` is the node.
 
     Nodes are numbered in the `natural` order of their ids, so the order of the rows changes no result.
@@ -70,7 +71,7 @@ def number_nodes(table: Table, column: int, notes: list[str]) -> tuple[list[str]
     return found["id"].tolist(), found["row"]
 
 
-def read_labels(table: Table, column: int, order: np.ndarray, dataset: Csv, notes: list[str]) -> labels.Labels:
+def read_labels(table: Sheet, column: int, order: np.ndarray, dataset: Csv, notes: list[str]) -> labels.Labels:
     names, codes = table.distinct(column)
     names = ["" if name in dataset.unlabelled else name for name in names]
     by_row, classes = labels.from_names(names, codes, table.place)
@@ -84,7 +85,7 @@ def read_labels(table: Table, column: int, order: np.ndarray, dataset: Csv, note
 
 
 def read_split(
-    table: Table, column: int, order: np.ndarray, targets: np.ndarray, notes: list[str]
+    table: Sheet, column: int, order: np.ndarray, targets: np.ndarray, notes: list[str]
 ) -> tuple[Split, ...]:
     names, codes = table.distinct(column)
     for code, name in enumerate(names):

@@ -1,0 +1,1 @@
+"""One module for each source of graphs. Each returns a `Graph`."""
