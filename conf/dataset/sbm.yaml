@@ -7,3 +7,4 @@ homophily: 0.75 # the chance that an edge is made to stay within its class
 features: 1000  # words in the vocabulary
 words: 18       # words drawn for each node
 seed: 0
+scaling: rows   # standard, none, auto

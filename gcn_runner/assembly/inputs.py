@@ -36,7 +36,8 @@ def noted(graph: Graph) -> Graph:
 
 
 def names_a_dataset(settings: Settings) -> bool:
-    return any(key.partition(".")[0] == "dataset" and key.partition(".")[2] not in FETCHING for key in settings.given)
+    keys = (key.partition(".") for key in settings.given)
+    return any(group == "dataset" and key not in (*FETCHING, "scaling") for group, _, key in keys)
 
 
 def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:

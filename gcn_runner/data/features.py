@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.graph import divide_rows
+from gcn_runner.data.graph import divide_rows, identity_features
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER
 from gcn_runner.data.wording import Place, counted
 from gcn_runner.errors import UserError
@@ -70,6 +70,24 @@ def packed(*blocks: Matrix) -> Matrix:
     matrix.eliminate_zeros()
     matrix.sort_indices()
     return matrix
+
+
+def of_word_counts(words: sp.csr_array, name: str, scaling: str, saved: Treatment | None) -> tuple[Matrix, Treatment]:
+    """The features of a built-in graph, and their treatment. Divided by their sums, they always stay sparse."""
+    treatment = saved or fit(words, scaling)
+    if treatment["kind"] == "identity":
+        return identity_features(words.shape[0]), treatment
+    if "columns" in treatment or treatment["width"] != words.shape[1]:
+        raise of_another_kind(treatment, name, f"{words.shape[1]:,} word counts")
+    return divide_rows(words) if treatment["kind"] == "rows" else packed(apply(words, treatment, str)), treatment
+
+
+def of_another_kind(treatment: Treatment, name: str, has: str) -> UserError:
+    width = treatment["width"] + len(treatment.get("categories", {}))
+    return UserError(
+        f"The model was trained on {counted(width, 'feature')} of another kind, and {name} has {has}.\n"
+        "Predict on a graph with the same features."
+    )
 
 
 def describe(raw: Matrix, treatment: Treatment) -> list[str]:

@@ -1,20 +1,16 @@
 """From a data set's settings to its graph."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from gcn_runner.data.graph import Graph, identity_features
-from gcn_runner.data.readers import npz, planetoid, pyg, synthetic
-from gcn_runner.data.wording import counted
+from gcn_runner.data import features
+from gcn_runner.data.features import Treatment
+from gcn_runner.data.graph import Graph
+from gcn_runner.data.readers import heterophilous, npz, planetoid, pyg, synthetic
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
 
 
-def load_graph(
-    dataset: datasets.Dataset, data_dir: Path, cache_dir: Path, treatment: Mapping[str, Any] | None = None
-) -> Graph:
+def load_graph(dataset: datasets.Dataset, data_dir: Path, cache_dir: Path, treatment: Treatment | None = None) -> Graph:
     """Read or make the graph. With a saved `treatment`, its features get that treatment and no other."""
     match dataset:
         case datasets.Csv():
@@ -25,28 +21,21 @@ def load_graph(
             return npz.read_npz(dataset, treatment)
         case datasets.Pyg():
             return pyg.read_pyg(dataset, data_dir, cache_dir, treatment)
+        case datasets.Heterophilous():
+            return heterophilous.read_heterophilous(dataset, data_dir, treatment)
         case datasets.Planetoid():
-            graph = planetoid.read_planetoid(dataset, data_dir, cache_dir)
-        case datasets.Karate():
-            graph = synthetic.karate()
+            return planetoid.read_planetoid(dataset, data_dir, cache_dir, treatment)
         case datasets.Sbm():
-            graph = synthetic.sbm(dataset)
+            return synthetic.sbm(dataset, treatment)
+        case datasets.Karate():
+            return _featureless(synthetic.karate(), treatment)
         case datasets.Uniform():
-            graph = synthetic.uniform(dataset)
+            return _featureless(synthetic.uniform(dataset), treatment)
         case datasets.InMemory():
             raise UserError("That graph was passed from Python and is not on disk. Name one with dataset=.")
-    return graph if treatment is None else _as_saved(graph, treatment)
 
 
-def _as_saved(graph: Graph, treatment: Mapping[str, Any]) -> Graph:
-    """A built-in graph's features come scaled, so they suit a saved treatment or they do not."""
-    if treatment == graph.treatment:
-        return graph
-    if treatment["kind"] == "identity":
-        return replace(graph, features=identity_features(graph.nodes), treatment=treatment)
-    has = "no features" if graph.treatment["kind"] == "identity" else f"{graph.treatment['width']:,} word counts"
-    width = treatment["width"] + len(treatment.get("categories", {}))
-    raise UserError(
-        f"The model was trained on {counted(width, 'feature')} of another kind, and {graph.name} has {has}.\n"
-        "Predict on a graph with the same features."
-    )
+def _featureless(graph: Graph, treatment: Treatment | None) -> Graph:
+    if treatment is not None and treatment["kind"] != "identity":
+        raise features.of_another_kind(treatment, graph.name, "no features")
+    return graph

@@ -6,9 +6,22 @@ import numpy as np
 
 from gcn_runner.data.graph import UNLABELLED, Graph, Split
 from gcn_runner.errors import UserError
-from gcn_runner.settings.splits import AutoSplit, FractionSplit, KFoldSplit, PublicSplit, RandomSplit, Splitting
+from gcn_runner.settings.splits import (
+    AutoSplit,
+    BalancedSplit,
+    FractionSplit,
+    KFoldSplit,
+    PublicSplit,
+    RandomSplit,
+    Splitting,
+)
 
 AUTO_TRAIN, AUTO_VAL = 0.6, 0.2
+# The seeds of the ten splits in the code of He et al. 2021 (BernNet).
+BALANCED_SEEDS = (
+    *(1941488137, 4198936517, 983997847, 4023022221, 4019585660),
+    *(2108550661, 1648766618, 629014539, 3212139042, 2424918363),
+)
 
 
 def resolve(settings: Splitting, graph: Graph) -> Splitting:
@@ -30,6 +43,8 @@ def draw_splits(settings: Splitting, graph: Graph) -> list[Split]:
         raise UserError(f"{graph.name} has {found}. Label nodes of at least two classes.")
     if isinstance(settings, KFoldSplit):
         return _folds(settings, graph)
+    if isinstance(settings, BalancedSplit):
+        return [_balanced(graph, settings.seed, i) for i in range(settings.count or len(BALANCED_SEEDS))]
     if isinstance(settings, RandomSplit | FractionSplit):
         draw: Callable[..., Split] = _random if isinstance(settings, RandomSplit) else _fraction
         return [draw(settings, graph, _generator(settings.seed, i)) for i in range(settings.count or 1)]
@@ -86,6 +101,21 @@ def _fraction(settings: FractionSplit, graph: Graph, rng: np.random.Generator) -
         val = min(max(least_val, round(settings.val * len(nodes))), len(nodes) - train - 1)
         parts.append(np.split(nodes, [train, train + val]))
     return _split(*map(list, zip(*parts, strict=True)))
+
+
+def _balanced(graph: Graph, seed: int, index: int) -> Split:
+    """The 60/20/20 protocol of He et al. 2021. Each class gives an equal part of the 60%, or all that it has."""
+    published = seed == 0 and index < len(BALANCED_SEEDS)
+    rng = np.random.RandomState(BALANCED_SEEDS[index] if published else _generator(seed, index).integers(2**32))
+    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    each, held_out = round(0.6 * len(labelled) / len(graph.classes)), round(0.2 * len(labelled))
+    classes = (np.flatnonzero(graph.labels == label) for label in range(len(graph.classes)))
+    train = [nodes if len(nodes) < each else rng.choice(nodes, each, replace=False) for nodes in classes]
+    rest = np.setdiff1d(labelled, np.concatenate(train))
+    if not 0 < held_out < len(rest):
+        raise UserError(f"{graph.name} has too few labelled nodes for split=balanced. Use split=fraction.")
+    val = rng.choice(rest, held_out, replace=False)
+    return _split(train, [val], [np.setdiff1d(rest, val)])
 
 
 def _folds(settings: KFoldSplit, graph: Graph) -> list[Split]:

@@ -15,10 +15,22 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Scaling = Literal["auto", "rows", "standard", "none"]
 
 
-class Planetoid(Group):
-    name: Literal["cora", "citeseer", "pubmed"]
+class Published(Group):
+    """A data set whose files have pinned checksums, and are downloaded if they are not in `data_dir`."""
+
+    name: str
     url: str
     timeout: Positive
+
+
+class Planetoid(Published):
+    name: Literal["cora", "citeseer", "pubmed"]
+    scaling: Scaling = "rows"
+
+
+class Heterophilous(Published):
+    name: Literal["minesweeper", "tolokers", "chameleon_filtered", "squirrel_filtered", "actor"]
+    scaling: Scaling
 
 
 class Karate(Group):
@@ -34,6 +46,7 @@ class Sbm(Group):
     features: Count
     words: Count
     seed: Seed
+    scaling: Scaling = "rows"
 
 
 class Uniform(Group):
@@ -83,4 +96,6 @@ class InMemory(Group):
     name: Literal["python"]
 
 
-Dataset = Annotated[Planetoid | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")]
+Dataset = Annotated[
+    Planetoid | Heterophilous | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")
+]

@@ -41,4 +41,8 @@ class KFoldSplit(Drawn):
     val: Share
 
 
-Splitting = AutoSplit | PublicSplit | RandomSplit | FractionSplit | KFoldSplit
+class BalancedSplit(Drawn):
+    name: Literal["balanced"]
+
+
+Splitting = AutoSplit | PublicSplit | RandomSplit | FractionSplit | KFoldSplit | BalancedSplit

@@ -9,7 +9,7 @@ import torch
 from tables import dense, edges_of, labels_of, load, noted, refused, standardized
 from torch_geometric.data import Data, HeteroData
 
-from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg
+from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg, from_python, to_pyg
 
 
 def data(**changes):
@@ -160,3 +160,12 @@ def test_planetoid_files_with_another_checksum_are_not_unpickled(tmp_path):
 def test_a_bad_name_or_argument_is_refused(tmp_path, cls, args, phrase):
     with refused(phrase):
         load("pyg", tmp_path, cls=cls, args=args)
+
+
+def test_a_graph_goes_to_pyg_and_back():
+    masks = {"train_mask": torch.eye(4).bool()[:, :2], "test_mask": torch.tensor([0, 0, 1, 0]).bool()}
+    graph = from_python(data(edge_weight=torch.tensor([1.0, 2, 3]), y=torch.tensor([0, 1, 0, -1]), **masks), "mine")
+    made = to_pyg(graph)
+    assert made.validate() and made.is_undirected() and torch.equal(made.train_mask, masks["train_mask"])
+    assert from_python(made, "mine", "none").hash == graph.hash
+    assert to_pyg(from_python(data(), "mine")).edge_weight is None

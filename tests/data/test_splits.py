@@ -5,9 +5,10 @@ import pytest
 from graphs import settings
 
 from gcn_runner.data.readers.synthetic import sbm
+from gcn_runner.data.sources import load_graph
 from gcn_runner.data.splits import draw_splits
 from gcn_runner.errors import UserError
-from gcn_runner.settings.datasets import Sbm
+from gcn_runner.settings.datasets import Planetoid, Sbm
 
 FULL = sbm(Sbm(name="sbm", nodes=400, classes=4, degree=3, homophily=0.5, features=8, words=2, seed=0))
 GRAPH = replace(FULL, labels=np.where(np.arange(400) < 200, FULL.labels, -1), classes=("a", "b", "c", "d"))
@@ -20,7 +21,13 @@ def draw(words, graph=GRAPH):
 
 @pytest.mark.parametrize(
     ("words", "sizes"),
-    [(RANDOM, (20, 30, 60)), ("split=fraction", (120, 40, 40)), ("", (120, 40, 40)), ("split=kfold", (144, 16, 40))],
+    [
+        (RANDOM, (20, 30, 60)),
+        ("split=fraction", (120, 40, 40)),
+        ("", (120, 40, 40)),
+        ("split=kfold", (144, 16, 40)),
+        ("split=balanced", (120, 40, 40)),
+    ],
 )
 def test_parts_are_disjoint_labelled_balanced_and_of_the_size_asked(words, sizes):
     splits = draw(f"{words} split.count=5")
@@ -58,3 +65,16 @@ def test_a_split_that_cannot_be_drawn_is_an_error(words, message):
 def test_a_single_class_is_named():
     with pytest.raises(UserError, match="only the class 'a'"):
         draw("", replace(GRAPH, labels=np.zeros(400, int), classes=("a",)))
+
+
+def test_the_balanced_split_is_that_of_the_bernnet_paper(planetoid_dir, cache_dir):
+    cora = load_graph(Planetoid(name="cora", url="unused", timeout=1), planetoid_dir, cache_dir)
+    splits = draw("split=balanced", cora)
+    assert len({split.hash for split in splits}) == 10
+    assert {(len(split.train), len(split.val), len(split.test)) for split in splits} == {(1557, 542, 609)}
+    rng, train = np.random.RandomState(2424918363), []
+    for label in range(7):
+        members = [node for node in range(2708) if cora.labels[node] == label]
+        train += members if len(members) < 232 else list(rng.choice(members, 232, replace=False))
+    val = rng.choice(sorted(set(range(2708)) - set(train)), 542, replace=False)
+    assert (splits[-1].train.tolist(), splits[-1].val.tolist()) == (sorted(train), sorted(val))

@@ -1,4 +1,4 @@
-"""Finds the Planetoid files or fetches them, and vouches for their bytes."""
+"""Finds a published data set's files or fetches them, and vouches for their bytes."""
 
 import hashlib
 import logging
@@ -8,7 +8,7 @@ from pathlib import Path
 from gcn_runner.console import progress
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked, writable
-from gcn_runner.settings.datasets import Planetoid
+from gcn_runner.settings.datasets import Published
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +18,13 @@ RETRIES = 2
 def checksums(name: str) -> dict[str, str]:
     """The pinned SHA-256 of each file of a data set."""
     lines = files(__package__).joinpath("pinned.sha256").read_text().splitlines()
-    return {file: digest for digest, file in map(str.split, lines) if file.startswith(f"ind.{name}.")}
+    return {file: digest for digest, file in map(str.split, lines) if name in file.split(".")}
 
 
-def verified_files(dataset: Planetoid, data_dir: Path) -> dict[str, bytes]:
-    """Each file's bytes by its ending (`x`, `graph`, ...), all checked against their pinned SHA-256."""
+def verified_files(dataset: Published, data_dir: Path) -> dict[str, bytes]:
+    """Each file's bytes by its name, all checked against their pinned SHA-256."""
     pinned = checksums(dataset.name)
-    folder = _folder(dataset.name, data_dir)
+    folder = _folder(list(pinned), data_dir)
     if missing := [file for file in pinned if not (folder / file).exists()]:
         _download(dataset, {file: pinned[file] for file in missing}, folder)
     contents = {file: (folder / file).read_bytes() for file in pinned}
@@ -35,20 +35,21 @@ def verified_files(dataset: Planetoid, data_dir: Path) -> dict[str, bytes]:
                 "truncated file or a saved web page would.\n"
                 "Delete it to download it again, replace it with a good copy, or set data_dir= to another folder."
             )
-    return {file.removeprefix(f"ind.{dataset.name}."): content for file, content in contents.items()}
+    return contents
 
 
-def _folder(name: str, data_dir: Path) -> Path:
+def _folder(wanted: list[str], data_dir: Path) -> Path:
     """The flat folder itself, or the `<Name>/raw` folder under a PyG root, whichever has more files."""
     under_root = [raw for pattern in ("*/raw", "*/*/raw") for raw in sorted(data_dir.glob(pattern))]
-    return max([data_dir, *under_root], key=lambda folder: len(list(folder.glob(f"ind.{name}.*"))))
+    return max([data_dir, *under_root], key=lambda folder: sum(any(folder.glob(file)) for file in wanted))
 
 
-def _download(dataset: Planetoid, pinned: dict[str, str], folder: Path) -> None:
+def _download(dataset: Published, pinned: dict[str, str], folder: Path) -> None:
     import pooch
 
+    needed = "the ind.* files" if len(pinned) > 1 else "the file"
     ways_out = (
-        "Copy the ind.* files into that folder, set data_dir= to a folder that has them, "
+        f"Copy {needed} into that folder, set data_dir= to a folder that has {needed}, "
         "set dataset.url= to a mirror, or use dataset=karate or dataset=sbm, which need no download."
     )
     if not writable(folder):

@@ -1,5 +1,6 @@
-"""Graphs that are already Python objects. They are read by their attributes, so PyG is not imported."""
+"""Graphs that are already Python objects. They are read by their attributes, so reading imports no PyG."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,35 @@ import scipy.sparse as sp
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import PARTS
+from gcn_runner.data.limits import SMALLER
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.errors import UserError
+from gcn_runner.machine import require_memory
+
+
+def from_python(data: Any, name: str, scaling: str = "auto", treatment: Treatment | None = None) -> Graph:
+    """The graph in a Python object, which is left as it is. A saved `treatment` overrides `scaling`."""
+    return from_pyg(data, name, scaling, treatment)
+
+
+def to_pyg(graph: Graph) -> Any:
+    """A PyG `Data` with the scaled features. `y` is -1 for no label, and several splits give masks a column each."""
+    import torch
+    from torch_geometric.data import Data
+
+    require_memory(4 * math.prod(graph.features.shape), f"A dense matrix of the features of {graph.name}", SMALLER)
+    entries = graph.adjacency.tocoo()
+    arrays = {
+        "x": graph.features.toarray() if sp.issparse(graph.features) else graph.features,
+        "edge_index": np.stack([entries.row, entries.col]).astype(np.int64),
+        "y": graph.labels,
+    }
+    if (entries.data != 1).any():
+        arrays["edge_weight"] = entries.data
+    for part in PARTS if graph.splits else ():
+        masks = np.stack([np.isin(np.arange(graph.nodes), getattr(split, part)) for split in graph.splits], axis=1)
+        arrays[f"{part}_mask"] = masks if len(graph.splits) > 1 else masks[:, 0]
+    return Data(**{key: torch.tensor(values) for key, values in arrays.items()})
 
 
 def from_pyg(data: Any, name: str, scaling: str = "auto", treatment: Treatment | None = None) -> Graph:

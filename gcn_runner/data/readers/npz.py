@@ -4,6 +4,7 @@ import math
 import zipfile
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,18 +25,21 @@ CSR_PARTS = ("data", "indices", "indptr", "shape")
 def read_npz(dataset: Npz, treatment: Treatment | None) -> Graph:
     if dataset.path is None:
         raise UserError("dataset=npz needs a file.\nSet dataset.path=graph.npz.")
+    return assemble(raw_npz(dataset.path), dataset.scaling, treatment)
+
+
+def raw_npz(path: Path, content: BinaryIO | None = None) -> RawGraph:
     try:
-        with zipfile.ZipFile(dataset.path) as archive:
-            raw = _raw_graph(_Archive(dataset.path, archive))
+        with zipfile.ZipFile(content or path) as archive:
+            return _raw_graph(_Archive(path, archive))
     except UserError:
         raise
     except OSError as error:
-        raise UserError(f"Cannot read {dataset.path}: {error.strerror}.\nCheck dataset.path.") from error
+        raise UserError(f"Cannot read {path}: {error.strerror}.\nCheck dataset.path.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
         raise UserError(
-            f"{dataset.path} is damaged, or is not an .npz file ({error}).\nSave it again with numpy.savez."
+            f"{path} is damaged, or is not an .npz file ({error}).\nSave it again with numpy.savez."
         ) from error
-    return assemble(raw, dataset.scaling, treatment)
 
 
 class _Archive:

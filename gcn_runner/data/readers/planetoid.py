@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.graph import UNLABELLED, Graph, Split, divide_rows, undirected
+from gcn_runner.data.features import Treatment, of_word_counts
+from gcn_runner.data.graph import UNLABELLED, Graph, Split, undirected
 from gcn_runner.data.readers.download import verified_files
 from gcn_runner.files import Arrays, cached
 from gcn_runner.settings.datasets import Planetoid
@@ -19,25 +20,27 @@ from gcn_runner.settings.datasets import Planetoid
 VALIDATION_NODES = 500
 
 
-def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path) -> Graph:
+def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path, treatment: Treatment | None = None) -> Graph:
     arrays = cached(
         cache_dir / "graphs" / f"{dataset.name}-1.safetensors",
         lambda: _parse(verified_files(dataset, data_dir)),
     )
     labels = arrays["labels"]
     words = sp.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape=tuple(arrays["shape"]))
+    matrix, treatment = of_word_counts(words, dataset.name, dataset.scaling, treatment)
     return Graph(
         name=dataset.name,
         adjacency=undirected(arrays["sources"], arrays["targets"], len(labels)),
-        features=divide_rows(words),
+        features=matrix,
         labels=labels,
         classes=tuple(str(label) for label in range(labels.max() + 1)),
         splits=(Split(arrays["train"], arrays["val"], arrays["test"]),),
-        treatment={"kind": "rows", "width": words.shape[1]},
+        treatment=treatment,
     )
 
 
 def _parse(files: dict[str, bytes]) -> Arrays:
+    files = {name.split(".", 2)[2]: content for name, content in files.items()}  # ind.cora.x is x
     test = np.array(files.pop("test.index").split(), dtype=np.int64)
     with warnings.catch_warnings(action="ignore"):  # the pickles name modules of old numpy and scipy
         parts = {name: pickle.loads(content, encoding="latin1") for name, content in files.items()}

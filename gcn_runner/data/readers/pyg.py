@@ -76,8 +76,8 @@ def _planetoid(cls: Any, args: dict[str, Any], folder: Path) -> Any:
     with tempfile.TemporaryDirectory(prefix="gcn-run-") as root:
         raw = Path(root, name, "raw")
         raw.mkdir(parents=True)
-        for ending, content in verified_files(settings, folder).items():
-            (raw / f"ind.{settings.name}.{ending}").write_bytes(content)
+        for file, content in verified_files(settings, folder).items():
+            (raw / file).write_bytes(content)
         return _only_graph(cls, {**args, "root": root}, checked=True)
 
 

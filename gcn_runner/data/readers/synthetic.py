@@ -3,7 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.graph import Graph, Split, divide_rows, identity_features, undirected
+from gcn_runner.data.features import Treatment, of_word_counts
+from gcn_runner.data.graph import Graph, Split, identity_features, undirected
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 from gcn_runner.settings.datasets import Sbm, Uniform
@@ -32,7 +33,7 @@ def karate() -> Graph:
     )
 
 
-def sbm(dataset: Sbm) -> Graph:
+def sbm(dataset: Sbm, treatment: Treatment | None = None) -> Graph:
     """A stochastic block model that resembles a citation graph: uneven degrees and bags of words."""
     nodes, classes = dataset.nodes, dataset.classes
     if min(nodes, dataset.features) < classes:
@@ -54,13 +55,14 @@ def sbm(dataset: Sbm) -> Graph:
     authors = np.repeat(np.arange(nodes), dataset.words)
     words = draw(dataset.features, labels[authors], ON_TOPIC)
     bags = sp.csr_array((np.ones(len(words), np.float32), (authors, words)), (nodes, dataset.features))
+    matrix, treatment = of_word_counts(bags, "sbm", dataset.scaling, treatment)
     return Graph(
         name="sbm",
         adjacency=undirected(sources[distinct], targets[distinct], nodes),
-        features=divide_rows(bags),
+        features=matrix,
         labels=labels,
         classes=tuple(map(str, range(classes))),
-        treatment={"kind": "rows", "width": dataset.features},
+        treatment=treatment,
     )
 
 

@@ -1,4 +1,4 @@
-"""Finding, fetching, checking and caching the citation graphs. Downloads go to a loopback server."""
+"""Finding, fetching, checking and caching the published graphs. Downloads go to a loopback server."""
 
 import shutil
 import socket
@@ -11,11 +11,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+import yaml
 from command import SCRIPT
+from pydantic import TypeAdapter
+from tables import ROOT, dense, refused
 
 from gcn_runner.data.readers.planetoid import read_planetoid
+from gcn_runner.data.sources import load_graph
 from gcn_runner.errors import UserError
-from gcn_runner.settings.datasets import Planetoid
+from gcn_runner.settings.datasets import Dataset, Planetoid
 
 
 @pytest.fixture(autouse=True)
@@ -114,3 +118,48 @@ def test_a_run_does_not_import_pyg(planetoid_dir, tmp_path):
     words = [sys.executable, "-X", "importtime", "-m", "gcn_runner", "train.epochs=1"]
     imports = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     assert "torch.autograd" in imports and "torch_geometric" not in imports and "matplotlib" not in imports
+
+
+def named(name, data_dir, cache, saved=None, **changes):
+    config = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
+    for parent in config.pop("defaults", [])[:1]:
+        config = yaml.safe_load((ROOT / "conf" / "dataset" / f"{parent}.yaml").read_text()) | config
+    return load_graph(
+        TypeAdapter(Dataset).validate_python(config | {"url": "unused"} | changes), data_dir, cache, saved
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "facts"),
+    [
+        ("minesweeper", (10000, 39402, 7, 2)),
+        ("tolokers", (11758, 519000, 10, 2)),
+        ("chameleon_filtered", (890, 8854, 2325, 5)),
+        ("squirrel_filtered", (2223, 46998, 2089, 5)),
+        ("actor", (7600, 26659, 932, 5)),
+    ],
+)
+def test_the_heterophilous_graphs_have_their_published_features_and_splits(graphs_dir, tmp_path, name, facts):
+    graph = named(name, graphs_dir / "heterophilous", tmp_path)
+    assert (graph.name, *(graph.facts[key] for key in ("nodes", "edges", "features", "classes"))) == (name, *facts)
+    with np.load(graphs_dir / "heterophilous" / f"{name}.npz") as arrays:
+        x = arrays["node_features"]
+        assert np.allclose(dense(graph.features), x / x.sum(1, keepdims=True).clip(1) if name == "actor" else x)
+        assert [split.val.tolist() for split in graph.splits] == [list(np.flatnonzero(m)) for m in arrays["val_masks"]]
+
+
+def test_a_heterophilous_graph_is_downloaded_once_and_checked(graphs_dir, tmp_path):
+    with serving(graphs_dir) as (url, asked):
+        assert [named("minesweeper", tmp_path, tmp_path, url=url).nodes for _ in range(2)] == [10000, 10000]
+    assert asked == ["/minesweeper.npz"]
+    (tmp_path / "minesweeper.npz").rename(tmp_path / "actor.npz")
+    with refused("actor.npz", "checksum"):
+        named("actor", tmp_path, tmp_path)
+
+
+def test_a_built_in_graph_takes_any_scaling_and_a_saved_one_wins(planetoid_dir, cache_dir):
+    rows, raw = (named("cora", planetoid_dir, cache_dir, **changes) for changes in ({}, {"scaling": "none"}))
+    assert (raw.features.data == 1).all() and np.allclose(rows.features.sum(axis=1), 1)
+    assert named("cora", planetoid_dir, cache_dir, raw.treatment).hash == raw.hash != rows.hash
+    with refused("trained on 7 features"):
+        named("cora", planetoid_dir, cache_dir, {"kind": "none", "width": 7})

@@ -1,0 +1,2 @@
+defaults: [minesweeper, _self_]
+name: squirrel_filtered

@@ -1,0 +1,16 @@
+"""Graphs whose edges often join different classes, as Platonov et al. 2023 publish them, with ten splits each."""
+
+import io
+from pathlib import Path
+
+from gcn_runner.data.features import Treatment
+from gcn_runner.data.graph import Graph
+from gcn_runner.data.readers.arrays import assemble
+from gcn_runner.data.readers.download import verified_files
+from gcn_runner.data.readers.npz import raw_npz
+from gcn_runner.settings.datasets import Heterophilous
+
+
+def read_heterophilous(dataset: Heterophilous, data_dir: Path, treatment: Treatment | None) -> Graph:
+    ((file, content),) = verified_files(dataset, data_dir).items()
+    return assemble(raw_npz(Path(file), io.BytesIO(content)), dataset.scaling, treatment)
