@@ -8,7 +8,7 @@ import numpy as np
 
 from gcn_runner.reports.plots.canvas import canvas, literal
 from gcn_runner.reports.summary import Row
-from gcn_runner.results.history import mean_curves
+from gcn_runner.results.history import mean_curves, read_history
 
 MOST_DATASETS, MOST_RANKED, MOST_CURVES = 12, 30, 8
 
@@ -44,9 +44,9 @@ def plot_curves(path: Path, ranked: Sequence[Row]) -> None:
     with canvas(path, len(panels), 3, size=(4.8, 3.6)) as grid:
         for i, (title, rows) in enumerate(panels.items()):
             for row in rows:
-                if not (folders := [job.folder for job in row.jobs if (job.folder / "history.csv").exists()]):
+                if not (jobs := [job for job in row.jobs if (job.folder / "history.csv").exists()]):
                     continue
-                curves = mean_curves(folders)
+                curves = mean_curves([read_history(job.folder, job.result["runs"]) for job in jobs])
                 for axes, (key, name) in zip(grid[3 * i : 3 * i + 3], titles.items(), strict=True):
                     axes.plot(curves["epoch"], curves[key], lw=1.2, label=literal(row.name))
                     axes.set(title=title, xlabel="Epoch", ylabel=f"{name}, mean of live runs")
