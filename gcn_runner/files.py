@@ -3,17 +3,18 @@
 import json
 import logging
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import xxhash
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from gcn_runner.errors import UserError
 
@@ -21,17 +22,37 @@ log = logging.getLogger(__name__)
 
 Arrays = dict[str, np.ndarray]
 
+STAGE = re.compile(r"\.[0-9a-f]{8}\.part")  # the name of a scratch folder of `staged`
+
+
+class WriteError(OSError):
+    """A file could not be written. The message names it."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure of this block by the name that `path` has once its folder is finished."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except (OSError, safetensors.SafetensorError) as error:
+        final = Path(*(part for part in path.parts if not STAGE.fullmatch(part)))
+        cause = getattr(error, "strerror", None) or str(error).rpartition("error: ")[2]
+        raise WriteError(f"Cannot write {final}: {cause}. What was there is unchanged.") from error
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -42,7 +63,8 @@ def staged(folder: Path, last: str, outdates: Sequence[str] = ()) -> Iterator[Pa
     that match a pattern in `outdates` go, even if nothing takes their place.
     """
     stage = folder / f".{uuid.uuid4().hex[:8]}.part"
-    stage.mkdir(parents=True)
+    with writing(folder):
+        stage.mkdir(parents=True)
     try:
         yield stage
         for path in [path for pattern in (last, *outdates) for path in folder.glob(pattern)]:
@@ -75,8 +97,9 @@ def read_json(path: Path, newest_format: int) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         version = int(content["format"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged, or gcn-run did not write it ({error!r}).") from error
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise UserError(f"{path} is damaged, or gcn-run did not write it ({cause}).") from error
     if version > newest_format:
         raise UserError(f"{path} has format {version}, from a later gcn-run. Upgrade to open it.")
     return content
@@ -95,19 +118,31 @@ def fingerprint(*parts: Any) -> str:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold `path` against other processes. The system lets go of it if this one is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
+def locked(path: Path) -> Iterator[bool]:
+    """Hold `path` against other processes, and yield True. The system lets go of it if this one is killed.
+
+    Where the lock file cannot be opened (it is private to another user, or the disk is full), yield False.
+    """
+    lock = FileLock(path.with_name(f".{path.name}.lock"), mode=0o666)  # for every user who shares the folder
     try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        log.info("Waiting for another process that is making %s", path)
-        lock.acquire()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not _acquire(lock):
+            log.info("Waiting for another process that is making %s", path)
+            while not _acquire(lock):
+                pass
+    except (OSError, NotImplementedError) as error:
+        log.debug("Going on without a lock on %s: %s", path, error)
     try:
-        yield
+        yield lock.is_locked
     finally:
         lock.release()
+
+
+def _acquire(lock: BaseFileLock) -> bool:
+    """Wait for two seconds at most: on Windows, Ctrl-C does not end a wait that has no limit."""
+    with suppress(Timeout):
+        lock.acquire(timeout=2)
+    return lock.is_locked
 
 
 def writable(folder: Path) -> bool:
@@ -120,18 +155,21 @@ def writable(folder: Path) -> bool:
 
 
 def cached(path: Path, build: Callable[[], Arrays]) -> Arrays:
-    """The arrays in `path`. One process builds them if they are missing or damaged; others wait."""
-    if not writable(path.parent):
+    """The arrays in `path`. One process builds them if they are missing or damaged; others wait.
+
+    A cache that is read-only or full costs time, and is no error.
+    """
+    with locked(path) as alone:
         if (arrays := _intact(path)) is not None:
             return arrays
-        log.warning("Cannot write to %s, so nothing is cached. Set cache_dir= to mend that.", path.parent)
-        return build()
-    with locked(path):
-        if (arrays := _intact(path)) is None:
-            for leftover in path.parent.glob(f".{path.name}.*.part"):
+        arrays = build()
+        for leftover in path.parent.glob(f".{path.name}.*.part") if alone else ():
+            with suppress(OSError):  # it may be another user's
                 leftover.unlink()
-            arrays = build()
+        try:
             write_arrays(path, {**arrays, "checksum": np.frombuffer(checksum(arrays).encode(), np.uint8)})
+        except WriteError:
+            log.warning("Cannot write to %s, so nothing is cached. Set cache_dir= to mend that.", path.parent)
         return arrays
 
 
@@ -141,12 +179,12 @@ def checksum(arrays: Arrays) -> str:
 
 
 def _intact(path: Path) -> Arrays | None:
-    if not path.exists():
-        return None
     try:
         arrays = safetensors.numpy.load_file(path)
         if arrays.pop("checksum").tobytes() == checksum(arrays).encode():
             return arrays
+    except OSError:  # missing, or private to another user
+        return None
     except (safetensors.SafetensorError, KeyError):
         pass
     log.warning("The cached file %s is damaged. Building it again.", path)

@@ -2,28 +2,50 @@
 
 import math
 import os
+import re
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
 from gcn_runner.errors import UserError
 
-CGROUP = Path("/sys/fs/cgroup")
+CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def _container_limit(name: str) -> list[int]:
-    """The numbers in a cgroup file, or none where there is no such limit."""
+def _words(path: Path) -> list[str]:
+    """An empty list where this system has no such file."""
     try:
-        return [int(word) for word in (CGROUP / name).read_text().split()]
-    except (OSError, ValueError):
+        return path.read_text("utf-8", "surrogateescape").split()
+    except OSError:
         return []
 
 
+def _numbers(folder: Path, *names: str) -> list[int]:
+    """Those in a control group's files. A limit that is not set reads `max` or -1, and is left out."""
+    return [int(word) for name in names for word in _words(folder / name) if word.isdigit()]
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's cgroup and of those above it, all of whose limits hold.
+
+    Containers, Slurm and systemd set limits this way. Version 1 has a tree for each controller, and version 2 has one.
+    """
+    for line in _words(MEMBERSHIP):
+        if (entry := re.fullmatch(r"\d+:([^:]*):/(.*)", line)) and (not entry[1] or controller in entry[1].split(",")):
+            yield from (CGROUPS / entry[1] / group for group in (Path(entry[2]), *Path(entry[2]).parents))
+
+
 def cores() -> int:
-    """The fewest that CPU affinity, a container's quota, OMP_NUM_THREADS and Slurm allow."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
-    if quota := _container_limit("cpu.max"):
-        limits.append(math.ceil(quota[0] / quota[1]))
+    """The fewest that CPU affinity, a cgroup's quota, OMP_NUM_THREADS and Slurm allow."""
+    from joblib import cpu_count
+
+    limits = [cpu_count()]  # it reads the outermost cgroup only
+    for group in _control_groups("cpu"):
+        match _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"):
+            case [quota, period]:
+                limits.append(math.ceil(quota / period))
     for name in ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"):  # joblib sets the first in each worker
         if os.environ.get(name, "").isdigit():
             limits.append(int(os.environ[name]))
@@ -31,9 +53,19 @@ def cores() -> int:
 
 
 def free_memory() -> int:
-    """Bytes that this process could still take."""
-    used = psutil.Process().memory_info().rss
-    return min([psutil.virtual_memory().available, *(cap - used for cap in _container_limit("memory.max"))])
+    """Bytes that this process could still take, under the machine's, its cgroups' and `ulimit`'s limits."""
+    process = psutil.Process()
+    own, room = process.memory_info(), [psutil.virtual_memory().available]
+    for group in _control_groups("memory"):
+        words = _words(group / "memory.stat")
+        usage = dict(zip(words[::2], words[1::2], strict=True))
+        used = int(usage.get("anon", usage.get("total_rss", own.rss)))  # by all its processes, less cached files
+        room += [cap - used for cap in _numbers(group, "memory.max", "memory.limit_in_bytes")]
+    if sys.platform == "linux":
+        for kind, used in ((psutil.RLIMIT_AS, own.vms), (psutil.RLIMIT_DATA, own.data)):  # ulimit -v and -d
+            if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                room.append(cap - used)
+    return max(0, min(room))
 
 
 def require_memory(needed: float, what: str, cure: str) -> None:
