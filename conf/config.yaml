@@ -2,7 +2,8 @@
 defaults:
   - _self_
   - dataset: cora
-  - train: paper  # before model, so that a model can bring its own
+  - train: paper  # these two before model, so that a model can bring its own
+  - tune: none
   - model: gcn
   - split: auto
   - device: auto
@@ -19,6 +20,7 @@ save_weights: true
 embeddings: false
 source: null
 resume: null
+rerun: null
 experiment: null
 data_dir: ${oc.env:GCN_RUNNER_DATA,${user_cache:data}}
 cache_dir: ${oc.env:GCN_RUNNER_CACHE,${user_cache:derived}}
@@ -26,7 +28,7 @@ cache_dir: ${oc.env:GCN_RUNNER_CACHE,${user_cache:derived}}
 # What all models share. A file in model/ names a filter, and changes what it needs to.
 model:
   name: null  # the file's
-  filter: ???
+  filter: null
   K: null
   hidden: 16
   layers: 2
@@ -50,6 +52,3 @@ hydra:
   sweep:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
     subdir: .jobs  # results go in folders that are named by their content, not by a job's number
-  callbacks:
-    start:
-      _target_: gcn_runner.cli.SweepStart

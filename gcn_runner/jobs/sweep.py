@@ -1,10 +1,10 @@
 """One job of a sweep, and the tables at its end."""
 
 import logging
-import shutil
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked
 from gcn_runner.jobs import job as jobs
+from gcn_runner.jobs.folders import occupied
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.reports.presentation import present
 from gcn_runner.reports.summary import StoredResult
@@ -21,6 +22,15 @@ from gcn_runner.results.sweeps import Sweep, Ticket
 from gcn_runner.settings.run import Settings
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Two sweeps in one folder would write over each other's tables."""
+    with occupied(folder) as alone:
+        if not alone:
+            raise UserError(f"Another gcn-run is still at work in {folder}. Wait for it to end, or stop it.")
+        yield
 
 
 def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Callable[[], Settings]) -> float:
@@ -51,8 +61,8 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
         sweep.withdraw(ticket)
         raise
     except Exception as error:
-        ticket.cause = " ".join(str(error).split())
-        if not isinstance(error, UserError | OSError):
+        ticket.cause = " ".join(jobs.cause_of(error).split())
+        if not isinstance(error, jobs.MISTAKES):
             ticket.cause, ticket.traceback = f"{type(error).__name__}: {ticket.cause}", traceback.format_exc()
         outcome = "failed"
     sweep.file(ticket)
@@ -61,12 +71,10 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
 
 
 def _finished(folder: Path, task: str) -> dict[str, Any]:
-    """The job's result if it is whole. If not, what a killed process left is cleared away."""
+    """The job's result if it is whole."""
     try:
         return read_result(folder, task)
     except (FileNotFoundError, UserError):
-        for leftover in folder.glob(".*.part"):
-            shutil.rmtree(leftover)
         return {}
 
 

@@ -14,21 +14,32 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     >>> suggestion("hiden", ["hidden", "layers"])
     ' Did you mean hidden?'
     """
+    return f" Did you mean {meant}?" if (meant := closest(word, choices)) else ""
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
     by_case = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), by_case, n=1)
-    return f" Did you mean {by_case[close[0]]}?" if close else ""
+    return next((by_case[close] for close in get_close_matches(word.casefold(), by_case, n=1)), None)
 
 
 def problems(error: ValidationError, prefix: str = "") -> dict[str, str]:
     """A sentence for each key that is wrong."""
     found: dict[str, str] = {}
     for detail in error.errors():
-        path = [str(part) for part in detail["loc"]]
-        if len(path) > 2 and path[0] in TAGGED:
-            del path[1]
-        key = prefix + ".".join(path)
+        key = prefix + _key(detail)
         found.setdefault(key, _sentence(key, detail))
     return found
+
+
+def unknown_keys(error: ValidationError) -> list[str]:
+    return [_key(detail) for detail in error.errors() if detail["type"] == "extra_forbidden"]
+
+
+def _key(detail: ErrorDetails) -> str:
+    path = [str(part) for part in detail["loc"]]
+    if len(path) > 2 and path[0] in TAGGED:
+        del path[1]
+    return ".".join(path)
 
 
 def _sentence(key: str, detail: ErrorDetails) -> str:

@@ -9,6 +9,7 @@ from gcn_runner.settings.datasets import Dataset
 from gcn_runner.settings.model import Model, Order
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
+from gcn_runner.settings.tune import Tune
 
 
 class Device(Group):
@@ -16,6 +17,15 @@ class Device(Group):
     index: Whole
     threads: Annotated[Count, Field(le=1024)] | None
     kernels: bool
+
+
+class Origin(Group):
+    """What settings were composed of, so that `config` can compose them again with changes."""
+
+    words: tuple[str, ...]
+    tree: dict[str, Any]  # with its interpolations unresolved
+    sources: tuple[tuple[str, str], ...]  # the provider and the address of each place that has YAML files
+    name: str | None  # of the main file
 
 
 class Settings(Group):
@@ -26,18 +36,22 @@ class Settings(Group):
     train: Train
     split: Annotated[Splitting, Field(discriminator="name")]
     device: Device
+    tune: Tune = Field(default_factory=Tune)
     seed: Seed
     runs: Annotated[Count, Field(le=1_000_000)]
     save_weights: bool
     embeddings: bool
     source: AbsolutePath | None
     resume: AbsolutePath | None
+    rerun: AbsolutePath | None = None
     data_dir: AbsolutePath
     cache_dir: AbsolutePath
     experiment: str | None
-    # These two are not keys of the config. They say how it came about.
-    given: dict[str, str]  # the overrides, as typed
-    config_dirs: tuple[AbsolutePath, ...]
+    # These are not keys of the config. They say how it came about.
+    given: dict[str, str] = Field(exclude=True)  # the overrides, as typed
+    config_dirs: tuple[AbsolutePath, ...] = Field(exclude=True)
+    known_dataset: bool | None = Field(None, exclude=True)  # whether a `known` had an entry; None if there was none
+    origin: Origin = Field(exclude=True, repr=False)
 
     @model_validator(mode="after")
     def _check_seeds(self) -> "Settings":

@@ -16,7 +16,8 @@ class Job:
     Attributes:
         title: What to call it in messages.
         identity: JSON values that decide the result. Jobs with equal ones are the same job.
-        run: Fills a folder, and returns what to tell the user.
+        run: Fills a folder, and returns what to tell the user. That folder is a stage, which is thrown away if the job
+            does not finish. Its parent is the job's own folder, where a `.trials-*.json` outlives a kill.
     """
 
     title: str

@@ -1,0 +1,5 @@
+name: none
+trials: null
+minutes: null
+seed: 0
+space: {}

@@ -1,0 +1,65 @@
+"""A job's settings with some changes, as if those had been typed too.
+
+These start from what the settings were composed of. They do not see a change that was made with `model_copy`.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from gcn_runner.config.checking import checked, origin_of
+from gcn_runner.config.guard import guarded
+from gcn_runner.config.loader import Loader, set_values
+from gcn_runner.config.mistakes import worded_errors
+from gcn_runner.config.pinning import pinned
+from gcn_runner.config.python import IN_MEMORY, in_memory
+from gcn_runner.config.shipped import GROUPS
+from gcn_runner.config.words import key_of, parse, replaced, spelled, tidy
+from gcn_runner.settings.run import Settings
+
+NOT_REPEATED = ("tune", "resume", "rerun", "experiment")
+
+
+def revised(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """With changes such as `{"model.hidden": 32, "K": 3}`. It reads no file, unless one of them is a group's choice."""
+    words, origin = _words(changes), settings.origin
+    if any(key in GROUPS for key in changes):
+        return recomposed(settings, words)
+    with guarded(), worded_errors():
+        config = OmegaConf.create(origin.tree, flags={"struct": True})
+        set_values(config, map(parse, words))
+        update = {"tree": OmegaConf.to_container(config), "words": tuple(replaced(origin.words, words))}
+    return checked(origin.model_copy(update=update))
+
+
+def recomposed(settings: Settings, words: Sequence[str]) -> Settings:
+    """With words such as `["model=gpr", "tune=none"]`, each in place of a typed one that has its key."""
+    origin = settings.origin
+    typed = [word for word in origin.words if key_of(word) != "rerun"]  # its other words say all that it stands for
+    config = Loader(origin.sources).compose(replaced(typed, map(tidy, words)), origin.name)
+    new = origin_of(config, config.hydra).model_copy(update={"sources": origin.sources})
+    return checked(in_memory(new) if origin.tree["dataset"] == IN_MEMORY else new)
+
+
+def command_of(settings: Settings, changes: Mapping[str, Any]) -> str:
+    """The command of one plain run, with no search, that has these settings with those changes."""
+    settings = revised(settings, changes)
+    origin = settings.origin
+    words = [word for word in origin.words if key_of(word).partition(".")[0] not in NOT_REPEATED]
+    loader = Loader(origin.sources)
+    if any(key_of(word) == "experiment" for word in origin.words):
+        wanted = settings.model_dump(mode="json")
+        words = pinned(
+            loader, origin.name, words, wanted, lambda key: key.startswith((*NOT_REPEATED, "data_", "cache_"))
+        )
+    if OmegaConf.select(loader.compose(words, origin.name), "tune.name", default="none") != "none":
+        words.append("tune=none")  # the model brings a search of its own
+    flags = [flag for folder in settings.config_dirs[:1] for flag in ("--config-dir", str(folder))]
+    flags += ["--config-name", origin.name] if origin.name not in (None, "config") else []
+    return shlex.join(["gcn-run", *flags, *words])
+
+
+def _words(changes: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={spelled(value)}" for key, value in changes.items()]

@@ -1,0 +1,85 @@
+"""Settings that a search changes must be those that typing the changes would give."""
+
+import shlex
+
+import pytest
+
+from gcn_runner.config import command_of, compose_settings, dataset_settings, recomposed, revised
+from gcn_runner.config.checking import checked, origin_of
+from gcn_runner.config.loader import Loader
+from gcn_runner.errors import UserError
+
+MODEL = """
+defaults:
+  - override /tune@_global_.tune: quick
+filter: mine.py:f
+K: 2
+degree: ${K}
+dropout: ${known:0.5,{cora:0.6,cora/random:0.0}}
+hidden: ${by:${dataset.name},4,{python:5}}
+"""
+
+
+@pytest.fixture
+def mine(tmp_path):
+    (tmp_path / "my configs/model").mkdir(parents=True)
+    (tmp_path / "my configs/model/mine.yaml").write_text(MODEL)
+    return tmp_path / "my configs"
+
+
+def typed(words, config_dir=None):
+    config = Loader.over(config_dir).compose(words)
+    return checked(origin_of(config, config.hydra))
+
+
+def test_known_goes_by_data_set_and_split(mine):
+    for words, dropout, known in [
+        ("dataset=cora", 0.6, True),
+        ("dataset=cora split=random", 0.0, True),
+        ("dataset=sbm split=random", 0.5, False),
+        ("dataset=cora model.dropout=0.1", 0.1, None),
+    ]:
+        settings = dataset_settings(["model=mine", *words.split()], mine)
+        assert (settings.model.dropout, settings.known_dataset, settings.tune.name) == (dropout, known, "quick")
+    settings = compose_settings(["model=mine"], mine)
+    assert (settings.model.dropout, settings.model.hidden, settings.known_dataset) == (0.5, 5, False)
+    assert "known_dataset" not in settings.model_dump()
+
+
+def test_options_arguments_and_spaces_need_no_plus():
+    words = "model.norm=batch +model.skip=linear model.args.a.b=2 tune.space={K:[1,2],train.lr:[1]} tune.space.train.lr=[2]"
+    settings = compose_settings(words.split())
+    assert {"norm": "batch", "skip": "linear", "args": {"a": {"b": 2}}}.items() <= settings.model.model_extra.items()
+    assert settings.tune.space == {"K": [1, 2], "train.lr": [2]}
+    with pytest.raises(UserError, match=r"Did you mean model\.norm\?"):
+        compose_settings(["model.nrom=batch"])
+
+
+def test_revised_is_as_if_typed(mine):
+    words = ["model=mine", "dataset=npz", "train.epochs=3"]
+    changes = {"model.hidden": 32, "K": 3, "train.lr": 1e-05, "model.args.heads": 4, "dataset.scaling": "none"}
+    settings = revised(dataset_settings([*words, "K=1"], mine), changes)
+    assert settings == dataset_settings([*words, *(f"{key}={value}" for key, value in changes.items())], mine)
+    assert settings.model.degree == 3
+    with pytest.raises(UserError, match=r"no setting train\.rate"):
+        revised(settings, {"train.rate": 1})
+
+
+@pytest.mark.parametrize("text", ["007", "null", "a, b", "it's", "é", r"\\host\share\\", "${seed}", r"\${by:a,b,{}}"])
+def test_text_stays_text(text):
+    assert revised(compose_settings([]), {"model.args.x": text}).model.args == {"x": text}
+
+
+def test_recomposed_keeps_what_was_typed(mine):
+    settings = recomposed(compose_settings(["model=mine", "train.lr=0.3"], mine), ["model=gpr"])
+    assert settings == compose_settings(["train.lr=0.3", "model=gpr"], mine) and settings.train.name == "best_loss"
+    assert recomposed(compose_settings(["train=sgc"]), ["model=gpr"]).train.name == "sgc"
+
+
+def test_the_command_of_a_presets_job_is_one_plain_run(mine):
+    job = typed(["experiment=depth", "dataset=sbm", "model=mine", "tune.trials=3", "resume=old"], mine)
+    program, flag, folder, *words = shlex.split(command_of(job, {"K": 4}))
+    again = typed(words, mine)
+    assert (program, flag, folder) == ("gcn-run", "--config-dir", str(mine))
+    assert again.record() == revised(job, {"K": 4}).record()
+    assert (again.experiment, again.resume, again.tune.name, again.save_weights) == (None, None, "none", False)
