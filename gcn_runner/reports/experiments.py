@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gcn_runner.reports import published
-from gcn_runner.reports.summary import Row, StoredResult
+from gcn_runner.reports.summary import Row, StoredResult, measures_text
 from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.statistics import independent, standard_error
 
@@ -20,22 +20,22 @@ def _published_share(figures: Sequence[float] | None, dataset: str) -> Percent |
     return None if figure is None else Percent(round(figure / 100, 4))
 
 
-def _place(item: Any, order: Sequence[Any]) -> int:
+def place(item: Any, order: Sequence[Any]) -> int:
     return order.index(item) if item in order else len(order)
 
 
 def _dataset_order(name: str) -> tuple[int, str]:
-    return _place(name, published.DATASETS), name
+    return place(name, published.DATASETS), name
 
 
 def _by_dataset(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: _dataset_order(row.labels["dataset"]))
 
 
-def _departures(rows: Sequence[Row]) -> list[str]:
+def departures(rows: Sequence[Row]) -> list[str]:
     """A note on any setting that the user has changed from the paper's."""
     typed = {key for row in rows for key in row.first["overrides"]}
-    keys = sorted(key for key in typed if key.startswith(("train", "model.", "split.")))
+    keys = sorted(key for key in typed if key.startswith(("train", "tune", "model.", "split.")))
     return [f"Changed from the paper's protocol: {', '.join(keys)}."] if keys else []
 
 
@@ -90,12 +90,12 @@ def table2(rows: Sequence[Row]) -> Table:
             lines.append(line)
     lines.append(blank | {"dataset": "NELL", "note": "not run"})
     notes = ["Random splits are ours, not the paper's, and their standard error is over splits.", SOURCE]
-    return Table(lines, [*_departures(rows), *notes])
+    return Table(lines, [*departures(rows), *notes])
 
 
 def table3(rows: Sequence[Row]) -> Table:
     lines, order = [], list(published.TABLE3)
-    for row in _by_dataset(sorted(rows, key=lambda row: _place((row.first["model"], row.first["K"]), order))):
+    for row in _by_dataset(sorted(rows, key=lambda row: place((row.first["model"], row.first["K"]), order))):
         public = row.first["split"]["name"] == "public"
         figures = published.TABLE3.get((row.first["model"], row.first["K"])) if public else None
         mean, std, figure = (
@@ -104,9 +104,8 @@ def table3(rows: Sequence[Row]) -> Table:
             _published_share(figures, row.labels["dataset"]),
         )
         verdict = None
-        scored = len(row.runs) - row.count("diverged")
-        if figure is not None and mean is not None and std is not None and scored > 1:
-            verdict = "yes" if published.agrees(100 * mean, 100 * std, scored, 100 * figure) else "no"
+        if figure is not None and mean is not None and std is not None:
+            verdict = "yes" if published.agrees(100 * mean, 100 * std, row.scored, 100 * figure) else "no"
         lines.append(
             row.labels
             | {"runs": len(row.runs), "ours": mean, "std": std, "median": row.score("test_acc", "median")}
@@ -116,7 +115,7 @@ def table3(rows: Sequence[Row]) -> Table:
     rule = "within 0.5 points, or three standard errors of the difference"
     return Table(
         lines,
-        [f"{verdicts.count('yes')} of {len(verdicts)} cells agree: {rule}.", *_departures(rows), SOURCE],
+        [f"{verdicts.count('yes')} of {len(verdicts)} cells agree: {rule}.", *departures(rows), SOURCE],
     )
 
 
@@ -147,7 +146,11 @@ def filters(rows: Sequence[Row]) -> Table:
         | {"parameters": row.first["parameters"], "seconds_per_run": row.seconds_per_run}
         for row in _by_dataset(rows)
     ]
-    return Table(lines, ["Ranked by validation accuracy. ci95 is half the 95% interval of the mean test accuracy."])
+    note = f"Ranked by validation {measures_text(rows)}. ci95 is half the 95% interval of the mean test accuracy."
+    shown = {key for row in rows if row.measure.test != "test_acc" for key in (row.measure.val, row.measure.test)}
+    for line, row in zip(lines, _by_dataset(rows), strict=True):
+        line |= {key: row.score(key) for key in sorted(shown, reverse=True)}
+    return Table(lines, [note])
 
 
 def _varied(result: dict[str, Any], jobs: Sequence[StoredResult]) -> dict[str, str]:
@@ -174,7 +177,8 @@ def karate(jobs: Sequence[StoredResult]) -> Table:
         | {"acc_mean": Percent(r["acc"]["mean"]), "acc_std": Percent(r["acc"]["std"])}
         for r in (job.result for job in jobs)
     ]
-    return Table(rows, ["Accuracy is on the nodes not trained on. The figures show the first row's first seed."])
+    note = "Accuracy is on the nodes not trained on. The figures show the first row's first seed."
+    return Table(rows, [note], csv_only=["acc_std"] * all(row["runs"] == 1 for row in rows))
 
 
 def spectra(jobs: Sequence[StoredResult]) -> Table:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gcn_runner.reports import experiments
+from gcn_runner.reports import experiments, records
+from gcn_runner.reports.labels import ALWAYS
+from gcn_runner.reports.study import study_table
 from gcn_runner.reports.summary import StoredResult, rank, summary_table
+from gcn_runner.reports.table import Table
 from gcn_runner.results.sweeps import Ticket
 
 OF_ROWS = {
@@ -13,7 +16,7 @@ OF_ROWS = {
     "table3": experiments.table3,
     "depth": experiments.depth,
     "filters": experiments.filters,
-}
+} | {name: preset.table for name, preset in records.PRESETS.items()}
 OF_TASKS = {
     "describe": ("table1", experiments.table1),
     "timing": ("scaling", experiments.scaling),
@@ -36,21 +39,29 @@ def present(
     rows = rank(jobs if task == "train" else [], failures, swept)
     problems = [f"{row.labels['dataset']} {row.name} failed: {row.cause}" for row in rows if row.cause]
     summary = table = summary_table(rows)
-    finished = [row for row in rows if not row.cause]
-    if finished:
-        sweeps.plot_ranking(folder / "summary.png", finished)
-        if experiment in OF_ROWS:
-            table = OF_ROWS[experiment](finished)
-            replace(table, notes=[*table.notes, *problems]).write(folder / experiment)
-        if experiment == "depth":
-            paper.plot_depth(folder / "depth.png", table.rows)
-    elif task != "train" and jobs:
+    finished, shown = [row for row in rows if not row.cause], []
+
+    def write(table: Table, name: str) -> None:
+        replace(table, notes=[*table.notes, *problems]).write(folder / name)
+
+    if task != "train" and jobs:
         name, tabulate = OF_TASKS[task]
         summary = table = tabulate(jobs)
-        replace(table, notes=[*table.notes, *problems]).write(folder / name)
+        write(table, name)
         if task == "timing":
             paper.plot_scaling(folder / "scaling.png", table.rows)
         if task == "karate":
             paper.plot_karate(folder, jobs[0].result)
-    replace(summary, notes=[*summary.notes, *problems]).write(folder / "summary")
-    return table.text(), problems
+    write(summary, "summary")
+    if finished:
+        if experiment in OF_ROWS:
+            write(table := OF_ROWS[experiment](finished), experiment)
+        if (study := study_table(rows)).rows:
+            study.write(folder / "table")
+            if experiment not in OF_ROWS and all(len({row.labels[key] for row in finished}) > 1 for key in ALWAYS[:2]):
+                shown.append(study.text())
+        if experiment == "depth":
+            paper.plot_depth(folder / "depth.png", table.rows)
+        sweeps.plot_ranking(folder / "summary.png", finished)
+        sweeps.plot_numbers(folder, finished)
+    return "\n\n".join([table.text(), *shown]), problems

@@ -1,19 +1,19 @@
 """Pools runs into a row for each distinct configuration, and ranks the rows."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gcn_runner.reports.labels import ALWAYS, label_keys, setting_values
 from gcn_runner.reports.table import Percent, Table
+from gcn_runner.results.measures import MEASURES, Measure, measure_of
 from gcn_runner.results.statistics import summarise
 from gcn_runner.results.sweeps import Ticket
 
-ALWAYS = ("dataset", "model", "K")
-POOLED = ("seed", "runs")
+POOLED_BY = ("dataset", "model", "configuration", "measure", "tune", "tune.trials")
 DIVERGED = "Every run diverged. Lower train.lr."
 
 
@@ -23,18 +23,6 @@ class StoredResult:
 
     folder: Path
     result: dict[str, Any]
-
-    @cached_property
-    def values(self) -> dict[str, str]:
-        """Each setting that took effect, by its key on the command line."""
-        result = self.result
-        values: dict[str, Any] = {}
-        for group, settings in result["settings"].items():
-            values |= {group: settings["name"]} | {f"{group}.{key}": value for key, value in settings.items()}
-        values |= {key: result[key] for key in ALWAYS}
-        values |= {"data_hash": result["data"]["hash"], "split_hash": result["split"]["hash"]}
-        values["configuration"] = result["configuration"]
-        return {key: "" if v is None else v if isinstance(v, str) else json.dumps(v) for key, v in values.items()}
 
 
 @dataclass(eq=False)
@@ -70,59 +58,71 @@ class Row:
         results = [job.result for job in self.jobs]
         return sum(result["seconds"]["train"] for result in results) / sum(len(result["runs"]) for result in results)
 
+    @property
+    def measure(self) -> Measure:
+        return measure_of(self.first if self.jobs else {})
+
+    @cached_property
+    def validation(self) -> Percent | None:
+        return self.score(self.measure.val)
+
+    @cached_property
+    def test(self) -> Percent | None:
+        return self.score(self.measure.test)
+
+    @property
+    def scored(self) -> int:
+        return len(self.runs) - self.count("diverged")
+
     def score(self, key: str, statistic: str = "mean") -> Percent | None:
-        return Percent.of(summarise(self.runs, key)[statistic])
+        """One run has no deviation."""
+        return None if statistic == "std" and self.scored < 2 else Percent.of(summarise(self.runs, key)[statistic])
 
     def count(self, key: str) -> int:
         return sum(run[key] for run in self.runs)
 
 
 def rank(jobs: Sequence[StoredResult], failures: Sequence[Ticket], swept: Sequence[str]) -> list[Row]:
-    """The rows by data set, and within one by validation accuracy. Failures come last."""
+    """The rows by data set and measure, and within those by their score on validation. Failures come last."""
     pooled = defaultdict(list)
     for job in jobs:
-        pooled[job.result["dataset"], job.result["configuration"]].append(job)
+        values = setting_values(job.result)
+        pooled[tuple(values[key] for key in POOLED_BY)].append(job)
     rows = [Row(own) for own in pooled.values()]
-    keys = _label_keys([row.jobs[0] for row in rows], swept)
+    keys = label_keys([row.first for row in rows], swept)
     for row in rows:
-        job = row.jobs[0]
-        row.labels = {key: job.values.get(key, job.result["overrides"].get(key, "")) for key in keys}
+        values = row.first["overrides"] | setting_values(row.first)
+        row.labels = {key: values.get(key, "") for key in keys}
         row.cause = DIVERGED if row.score("test_acc") is None else None
     failed = dict.fromkeys((tuple(ticket.labels.get(key, "") for key in keys), ticket.cause) for ticket in failures)
     rows += [Row([], cause, dict(zip(keys, labels, strict=True))) for labels, cause in failed]
-    return sorted(rows, key=lambda r: (bool(r.cause), r.labels["dataset"], -(r.score("val_acc") or 0), r.name))
+    return sorted(rows, key=lambda r: (bool(r.cause), r.labels["dataset"], r.measure, -(r.validation or 0), r.name))
 
 
-def _label_keys(jobs: list[StoredResult], swept: Sequence[str]) -> list[str]:
-    """The swept keys, the typed ones that vary, and as many more as it takes to tell the rows apart."""
-    keys = [key for key in dict.fromkeys([*ALWAYS, *swept]) if key not in POOLED]
-    if any(job.result["approximate"] for job in jobs) and "model.rank" not in keys:
-        keys.append("model.rank")
-
-    def distinct(chosen: Iterable[str]) -> int:
-        return len({tuple(job.values.get(key) for key in chosen) for job in jobs})
-
-    typed = sorted({key for job in jobs for key in job.result["overrides"]} - set(keys))
-    keys += [key for key in typed if distinct(["dataset", key]) > distinct(["dataset"])]
-    for key in dict.fromkeys(key for job in jobs for key in job.values):
-        if distinct([*keys, key]) > distinct(keys):
-            keys.append(key)
-    return keys
+def measures_text(rows: Sequence[Row]) -> str:
+    return " or ".join(dict.fromkeys(row.measure.title for row in rows if row.jobs)) or MEASURES["acc"].title
 
 
 def summary_table(rows: Sequence[Row]) -> Table:
+    """Every measure is in the CSV file. Those beside accuracy are shown where some row goes by them."""
     cells = [
         row.labels
-        | {"runs": len(row.runs), "val_acc_mean": row.score("val_acc")}
-        | {f"test_acc_{statistic}": row.score("test_acc", statistic) for statistic in ("mean", "std")}
+        | {"runs": len(row.runs)}
+        | _scores(row, "val_acc_mean", "test_acc_mean", "test_acc_std")
         | {"status": "failed" if row.cause else "ok"}
-        | {f"test_acc_{statistic}": row.score("test_acc", statistic) for statistic in ("median", "ci95")}
-        | {"test_f1_mean": row.score("test_f1")}
+        | _scores(row, "test_acc_median", "test_acc_ci95", "test_f1_mean")
         | {key: row.count(key) for key in ("stopped_early", "diverged")}
         | {"folder": " ".join(sorted(job.folder.name for job in row.jobs)), "cause": row.cause}
+        | _scores(row, "test_f1_std", "val_f1_mean", "val_roc_auc_mean", "test_roc_auc_mean", "test_roc_auc_std")
+        | {"measure": row.first.get("measure", "acc") if row.jobs else None}
         for row in rows
     ]
-    notes = ["Ranked by validation accuracy within each data set."]
+    used = {row.measure for row in rows if row.jobs}
+    details = ["test_acc_median", "test_acc_ci95", "stopped_early", "diverged", "folder", "cause"]
+    details += ["measure"] * (len(used) < 2)
+    for unused in set(MEASURES.values()) - used - {MEASURES["acc"]}:
+        details += [f"{unused.val}_mean", f"{unused.test}_mean", f"{unused.test}_std"]
+    notes = [f"Ranked by validation {measures_text(rows)} within each data set."]
     if any(row.jobs and row.first["approximate"] for row in rows):
         notes.append("Rows with a model.rank are approximate: they keep the lowest frequencies only.")
     notes += [
@@ -130,13 +130,8 @@ def summary_table(rows: Sequence[Row]) -> Table:
         for row in rows
         if row.count("diverged") and not row.cause
     ]
-    details = (
-        "test_acc_median",
-        "test_acc_ci95",
-        "test_f1_mean",
-        "stopped_early",
-        "diverged",
-        "folder",
-        "cause",
-    )
     return Table(cells, notes, details)
+
+
+def _scores(row: Row, *columns: str) -> dict[str, Percent | None]:
+    return {column: row.score(*column.rsplit("_", 1)) for column in columns}

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
 from gcn_runner.console import printable
 from gcn_runner.files import replacing, write_text
@@ -19,6 +20,7 @@ LATEX = str.maketrans(
     | {char: f"{{{char}}}" for char in "[]*"}  # after a row's end, these would be its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "λ": r"$\lambda$"}
+    | {"†": r"$^\dagger$", "≈": r"$\approx$"}
 )
 
 
@@ -28,6 +30,34 @@ class Percent(float):
     @classmethod
     def of(cls, value: float | None) -> "Percent | None":
         return None if value is None else cls(value)
+
+
+class Score(Percent):
+    """A fraction too, shown in percent with its ± and its marks.
+
+    >>> Score(0.815, 0.006, after="†").text, Score(0.815, digits=2).text
+    ('81.5 ± 0.6†', '81.50')
+    """
+
+    def __new__(cls, mean: float, *_: Any, **__: Any) -> "Score":
+        return super().__new__(cls, mean)
+
+    def __init__(
+        self,
+        mean: float,
+        spread: float | None = None,
+        *,
+        digits: int = 1,
+        before: str = "",
+        after: str = "",
+        bold: bool = False,
+    ) -> None:
+        self.spread, self.after, self.bold = spread, after, bold
+        self.text = before + " ± ".join(f"{100 * n:.{digits}f}" for n in (mean, spread) if n is not None) + after
+
+
+class Rank(float):
+    """A mean of places, shown with two decimals."""
 
 
 def spreadsheet_text(text: str) -> str:
@@ -44,6 +74,10 @@ def markdown_text(text: str) -> str:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, Score):
+        return value.text
+    if isinstance(value, Rank):
+        return f"{value:.2f}"
     if isinstance(value, Percent):
         return f"{value:.1%}"
     if isinstance(value, float):
@@ -58,16 +92,21 @@ class Table:
     rows: Sequence[Mapping[str, Any]]
     notes: Sequence[str] = ()
     csv_only: Sequence[str] = ()
+    booktabs: bool = False  # whether its LaTeX needs that package
 
     @property
     def _columns(self) -> list[str]:
         return [key for key in (self.rows[0] if self.rows else ()) if key not in self.csv_only]
 
-    def _cells(self) -> list[list[str]]:
-        return [
-            list(map(_shown, self._columns)),
-            *([_shown(row[key]) for key in self._columns] for row in self.rows),
-        ]
+    def _cells(self, escape: Callable[[str], str] = str, bold: str = "**%s**") -> list[list[str]]:
+        """The header and then the rows."""
+        values = [self._columns, *([row[key] for key in self._columns] for row in self.rows)]
+        return [[(bold if getattr(v, "bold", False) else "%s") % escape(_shown(v)) for v in row] for row in values]
+
+    def _tabulated(self, style: str, escape: Callable[[str], str], bold: str) -> str:
+        header, *body = self._cells(escape, bold)
+        sides = ["right" if right else None for right in self._numeric()]
+        return tabulate(body, header, style, disable_numparse=True, stralign=None, colalign=sides)
 
     def _numeric(self) -> list[bool]:
         return [not any(isinstance(row[key], str) for row in self.rows) for key in self._columns]
@@ -82,23 +121,16 @@ class Table:
         return "\n".join([*map(str.rstrip, lines), *self.notes])
 
     def markdown(self) -> str:
-        header, *body = ("| " + " | ".join(map(markdown_text, row)) + " |" for row in self._cells())
-        rule = "|" + "".join("--:|" if right else "---|" for right in self._numeric())
-        return "\n".join([header, rule, *body, *(f"\n{markdown_text(_shown(note))}" for note in self.notes)]) + "\n"
+        table = self._tabulated("pipe", markdown_text, "**%s**")
+        return "\n\n".join([table, *(markdown_text(_shown(note)) for note in self.notes)]) + "\n"
 
     def latex(self) -> str:
-        header, *body = (" & ".join(cell.translate(LATEX) for cell in row) + r" \\" for row in self._cells())
-        layout = "".join("r" if right else "l" for right in self._numeric())
-        lines = [
-            rf"\begin{{tabular}}{{{layout}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *body,
-            r"\hline",
-            r"\end{tabular}",
-        ]
-        return "\n".join([*lines, *(f"% {_shown(note)}" for note in self.notes)]) + "\n"
+        """A `tabular`, and the notes as comments from which to write its caption."""
+        table = self._tabulated("latex_raw", lambda text: text.translate(LATEX), r"\textbf{%s}")
+        for rule in (r"\toprule", r"\midrule", r"\bottomrule") if self.booktabs else ():
+            table = table.replace(r"\hline", rule, 1)  # tabulate's own booktabs style would escape the bold
+        needs = [r"% Needs \usepackage{booktabs}."] * self.booktabs
+        return "\n".join([table, *(f"% {_shown(note)}" for note in self.notes), *needs]) + "\n"
 
     def csv(self) -> str:
         text = io.StringIO()

@@ -13,7 +13,7 @@ def independent(runs: Runs, key: str) -> np.ndarray:
     """The values that an interval rests on. Runs on one split share its luck, so several splits count once each."""
     by_split = defaultdict(list)
     for run in runs:
-        if run[key] is not None:
+        if run.get(key) is not None:
             by_split[run["split"]].append(run[key])
     if len(by_split) == 1:
         return np.array(*by_split.values())
@@ -34,12 +34,12 @@ def half_width(values: np.ndarray) -> float | None:
 
 
 def summarise(runs: list[dict[str, Any]], key: str) -> dict[str, Any]:
-    """Diverged runs have no score, and are left out.
+    """A run that diverged, or is older than `key`, has no score and is left out.
 
     >>> summarise([{"split": 0, "acc": acc} for acc in (0.5, 1.0, None)], "acc")["mean"]
     0.75
     """
-    values = np.array([run[key] for run in runs if run[key] is not None])
+    values = np.array([run[key] for run in runs if run.get(key) is not None])
     if not len(values):
         return dict.fromkeys(("mean", "std", "median", "ci95"))
     return {

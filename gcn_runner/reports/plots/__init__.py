@@ -1,1 +1,1 @@
-"""Plots, as PNG files."""
+"""Plots, as PNG and PDF files."""

@@ -21,6 +21,7 @@ STYLE: Any = {
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "text.usetex": False,
 }
 
@@ -35,10 +36,13 @@ def literal(text: str, most: int = 60) -> str:
 def canvas(
     path: Path, rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 3.8), **options: Any
 ) -> Iterator[list[Any]]:
-    """Yield a grid of axes, each of about `size` inches, and save it."""
+    """Yield a grid of axes, each of about `size` inches, and save it as `path` and as a PDF beside it."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         yield list(figure.subplots(rows, columns, squeeze=False, **options).flat)
         with replacing(path) as scratch:
             figure.savefig(scratch, format="png", dpi=110)
+        figure.set_layout_engine("none")  # the same layout serves, and finding it is slow
+        with replacing(path.with_suffix(".pdf")) as scratch:
+            figure.savefig(scratch, format="pdf", dpi=300, metadata={"CreationDate": None})

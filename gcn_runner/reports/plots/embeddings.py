@@ -19,7 +19,7 @@ def plot_embeddings(path: Path, hidden: np.ndarray, guesses: np.ndarray, classes
     palette = matplotlib.colormaps["tab10" if len(classes) <= 10 else "tab20"]
     with canvas(path, size=(7.5, 5.5)) as (axes,):
         size = float(np.clip(20_000 / len(shown), 3, 30))
-        axes.scatter(*points.T, c=palette(guesses[shown] % palette.N), s=size, linewidths=0)
+        axes.scatter(*points.T, c=palette(guesses[shown] % palette.N), s=size, linewidths=0, rasterized=True)
         if len(classes) <= MOST_NAMED:
             for i, name in enumerate(classes):
                 axes.scatter([], [], color=palette(i), label=literal(name, 30))

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from gcn_runner.reports.plots.canvas import canvas, literal
+from gcn_runner.reports.plots.colours import styles
 
 Lines = Sequence[Mapping[str, Any]]
 
@@ -24,9 +25,13 @@ def _grouped(lines: Lines, *keys: str) -> dict[tuple[Any, ...], Lines]:
 def plot_scaling(path: Path, lines: Lines) -> None:
     """Figure 2."""
     with canvas(path) as (axes,):
-        for labels, own in _grouped(lines, *takewhile(lambda key: key != "nodes", lines[0])).items():
+        groups = _grouped(lines, *takewhile(lambda key: key != "nodes", lines[0]))
+        for (labels, own), style in zip(
+            groups.items(), styles([own[0]["model"] for own in groups.values()]), strict=True
+        ):
             name = " ".join(str(label) for label in labels if label is not None)
-            axes.loglog(*np.array([(n["edges"], n["seconds_per_epoch"]) for n in own]).T, "o-", label=literal(name))
+            points = np.array([(line["edges"], line["seconds_per_epoch"]) for line in own])
+            axes.loglog(*points.T, marker="o", label=literal(name), **style)
         edges = np.array([lines[0]["edges"], lines[-1]["edges"]])
         axes.loglog(edges, edges * lines[-1]["ns_per_edge"] / 1e9, ":", color="grey", label="proportional to edges")
         axes.set(title="Time per epoch on random graphs", xlabel="Edges", ylabel="Seconds")

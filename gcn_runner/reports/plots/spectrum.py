@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.reports.plots.canvas import canvas, literal
+from gcn_runner.reports.plots.colours import colour, styles
 
 Result = dict[str, Any]
 FILTERS = {
@@ -51,8 +52,8 @@ def _responses(path: Path, result: Result, dataset: str) -> None:
         for name, label in FILTERS.items():
             lam = np.array([0, result["lambda_max_self_loops" if name == "gcn" else "lambda_max"]])
             style = {"lw": 5, "alpha": 0.5} if name == "gcn" else {}
-            gains.plot(lam, (2 if name == "single_param" else 1) - lam, "o-", label=label, **style)
-            norms.semilogy(result["growth"][name], "o-", ms=3, label=label)
+            gains.plot(lam, (2 if name == "single_param" else 1) - lam, "o-", color=colour(name), label=label, **style)
+            norms.semilogy(result["growth"][name], "o-", ms=3, color=colour(name), label=label)
         gains.axhspan(-1, 1, color="0.94", zorder=0)
         gains.set(
             title=f"{dataset}: each response over its own spectrum",
@@ -92,10 +93,11 @@ def _labels(path: Path, result: Result, dataset: str) -> None:
 def _learned(path: Path, result: Result, dataset: str) -> None:
     learned = result["learned"]
     with canvas(path) as (axes,):
-        for layer, curve in learned["layers"].items():
+        looks = styles([learned["model"]] * len(learned["layers"]))
+        for (layer, curve), style in zip(learned["layers"].items(), looks, strict=True):
             mean, std = np.array(curve["mean"]), np.array(curve["std"])
-            axes.plot(learned["lambda"], mean, lw=1, label=f"layer {layer}")
-            axes.fill_between(learned["lambda"], mean - std, mean + std, alpha=0.2, lw=0)
+            axes.plot(learned["lambda"], mean, lw=1, label=f"layer {layer}", **style)
+            axes.fill_between(learned["lambda"], mean - std, mean + std, color=style["color"], alpha=0.2, lw=0)
         axes.set(
             title=f"The response of {literal(learned['model'])}: mean ± deviation over runs",
             xlabel="λ, with self-loops" if learned["self_loops"] else "λ",
