@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
+MOST_RESTARTS, MOST_STEPS = 60, 4000  # of ARPACK, and then of the plain Lanczos recurrence
+
 
 def combinatorial_laplacian(adjacency: sp.csr_array) -> sp.csr_array:
     """D - A."""
@@ -34,7 +36,7 @@ def rescaled_laplacian(adjacency: sp.csr_array, self_loops: float, lambda_max: f
 
 def largest_eigenvalue(adjacency: sp.csr_array, self_loops: float = 0.0) -> float:
     """λmax of the normalized Laplacian."""
-    from scipy.sparse.linalg import eigsh
+    from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
     nodes = adjacency.shape[0]
     if not self_loops and _has_bipartite_component(adjacency):
@@ -47,7 +49,37 @@ def largest_eigenvalue(adjacency: sp.csr_array, self_loops: float = 0.0) -> floa
     # The top of a large graph's spectrum is crowded, and each further digit costs many products.
     tolerance = 1e-8 if nodes <= 100_000 else 1e-3
     start = np.random.default_rng(0).standard_normal(nodes)
-    return float(eigsh(laplacian, 1, which="LA", v0=start, tol=tolerance, return_eigenvectors=False)[0])
+    try:
+        return float(
+            eigsh(laplacian, 1, which="LA", v0=start, tol=tolerance, maxiter=MOST_RESTARTS, return_eigenvectors=False)[
+                0
+            ]
+        )
+    except ArpackNoConvergence:
+        return _lanczos_top(laplacian, start)
+
+
+def _lanczos_top(matrix: sp.csr_array, start: np.ndarray) -> float:
+    """The largest eigenvalue, where others crowd it as they do on a long thin graph.
+
+    Telling their vectors apart takes cubic time there. The value alone needs no vector, and after m steps
+    its error is about 1/m² at most, whatever the gap.
+    """
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    previous, vector = np.zeros_like(start), start / np.linalg.norm(start)
+    alphas, betas, top = [], [0.0], -np.inf
+    for step in range(MOST_STEPS):
+        following = matrix @ vector - betas[-1] * previous
+        alphas.append(np.einsum("i,i", vector, following))  # not BLAS, whose sums depend on its threads
+        following -= alphas[-1] * vector
+        betas.append(np.sqrt(np.einsum("i,i", following, following)))
+        if step % 100 == 99 or not betas[-1]:
+            before, (top,) = top, eigvalsh_tridiagonal(alphas, betas[1:-1], select="i", select_range=(step, step))
+            if top - before < 1e-14 or not betas[-1]:
+                break
+        previous, vector = vector, following / betas[-1]
+    return float(top)
 
 
 def _has_bipartite_component(adjacency: sp.csr_array) -> bool:

@@ -104,3 +104,10 @@ def test_estimates_for_large_graphs_follow_the_exact_shares():
 def test_the_public_names():
     names = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "train"]
     assert sorted(gcn_runner.__all__) == names and all(callable(getattr(gcn_runner, name)) for name in names)
+
+
+@pytest.mark.parametrize(("nodes", "error"), [(2001, 1e-12), (20_001, 2e-7)])
+@pytest.mark.parametrize("loops", [0, 1])
+def test_lambda_max_of_a_long_odd_cycle(nodes, error, loops):
+    ring = sp.diags_array([1.0] * 4, offsets=[1 - nodes, -1, 1, nodes - 1], shape=(nodes, nodes), format="csr")
+    assert largest_eigenvalue(ring, loops) == pytest.approx((2 + 2 * np.cos(np.pi / nodes)) / (2 + loops), abs=error)
