@@ -68,7 +68,8 @@ class Records:
             cited |= set() if figure is None else {row.labels["model"]}
             lines.append(
                 row.labels
-                | {"measure": row.measure.title, "runs": row.scored, "ours": ours, self.spread: spread}
+                | {"protocol": row.first["settings"]["train"]["name"], "measure": row.measure.title}
+                | {"runs": row.scored, "ours": ours, self.spread: spread}
                 | {"published": figure, "published_spread": figure and Percent.of(figure.spread)}
                 | {"second_hand": figure and ("yes" if figure.after else "no")}
                 | {"difference": figure and Score(ours - figure, digits=self.digits, before="+" * (ours >= figure))}

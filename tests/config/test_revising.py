@@ -47,7 +47,9 @@ def test_known_goes_by_data_set_and_split(mine):
 
 
 def test_options_arguments_and_spaces_need_no_plus():
-    words = "model.norm=batch +model.skip=linear model.args.a.b=2 tune.space={K:[1,2],train.lr:[1]} tune.space.train.lr=[2]"
+    words = (
+        "model.norm=batch +model.skip=linear model.args.a.b=2 tune.space={K:[1,2],train.lr:[1]} tune.space.train.lr=[2]"
+    )
     settings = compose_settings(words.split())
     assert {"norm": "batch", "skip": "linear", "args": {"a": {"b": 2}}}.items() <= settings.model.model_extra.items()
     assert settings.tune.space == {"K": [1, 2], "train.lr": [2]}
