@@ -32,11 +32,11 @@ def _by_dataset(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: _dataset_order(row.labels["dataset"]))
 
 
-def departures(rows: Sequence[Row]) -> list[str]:
-    """A note on any setting that the user has changed from the paper's."""
+def departures(rows: Sequence[Row], standard: str = "the paper's protocol") -> list[str]:
+    """A note on any setting that the user has changed."""
     typed = {key for row in rows for key in row.first["overrides"]}
     keys = sorted(key for key in typed if key.startswith(("train", "tune", "model.", "split.")))
-    return [f"Changed from the paper's protocol: {', '.join(keys)}."] if keys else []
+    return [f"Changed from {standard}: {', '.join(keys)}."] if keys else []
 
 
 def table1(jobs: Sequence[StoredResult]) -> Table:

@@ -32,7 +32,7 @@ def benchmarks(ranked: Sequence[Row], across: str | None = None) -> dict[str, li
 
     A swept graph or split makes a new benchmark: choosing among those on validation would choose the easiest.
     """
-    groups = {}
+    groups: dict[str, list[Row]] = {}
     for dataset, rows in grouped(ranked, lambda row: row.labels["dataset"]).items():
         keys = [key for key in rows[0].labels if key.startswith(("dataset.", "data_hash", "split")) and key != across]
         keys = [key for key in keys if varies(rows, key)]

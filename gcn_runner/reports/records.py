@@ -74,7 +74,7 @@ class Records:
                 | {"second_hand": figure and ("yes" if figure.after else "no")}
                 | {"difference": figure and Score(ours - figure, digits=self.digits, before="+" * (ours >= figure))}
             )
-        notes = [f"Test scores, in percent. {self.spread_note}", *departures(rows)]
+        notes = [f"Test scores, in percent. {self.spread_note}", *departures(rows, "the preset")]
         for source in dict.fromkeys(self.sources.values()):
             if models := [model for model, own in self.sources.items() if own == source and model in cited]:
                 notes.append(f"Published {', '.join(models)}: {source}")
@@ -141,7 +141,8 @@ PRESETS = {
             "chebnet2": "88.71±0.93† 80.53† 88.93† -",
             "jacobi": "88.98† 80.78† 89.62† 41.17†",
         },
-        sources=dict.fromkeys(("mlp", "gcn", "appnp", "gpr", "bernnet"), "He et al. (2021).")
+        sources=dict.fromkeys(("mlp", "gcn", "appnp"), "He et al. (2021), who stop training as train=balanced does.")
+        | dict.fromkeys(("gpr", "bernnet"), "He et al. (2021).")
         | {"chebnet2": "He et al. (2022).", "jacobi": "Wang and Zhang (2022), on other splits of the same sizes."},
         split="balanced",
         splits=10,
