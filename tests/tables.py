@@ -10,19 +10,21 @@ import yaml
 from pydantic import TypeAdapter
 
 from gcn_runner.data.sources import load_graph
+from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples" / "tables"
+CASES = ROOT / "tests" / "samples" / "cases"
 NODES = "id,label\na,p\nb,q\nc,p\n"
 EDGES = "source,target\na,b\nb,c\n"
 
 
-def load(name, folder, saved=None, **settings):
+def load(name, folder, saved=None, labelled=True, **settings):
     defaults = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
     dataset = TypeAdapter(Dataset).validate_python({**defaults, **settings})
-    return load_graph(dataset, folder, folder / "cache", saved)
+    return load_graph(dataset, folder, folder / "cache", saved, labelled)
 
 
 def read(folder, nodes=NODES, edges=EDGES, saved=None, **settings):
@@ -62,6 +64,10 @@ def labels_of(graph):
 
 def noted(graph, phrase):
     return any(phrase in note for note in graph.notes)
+
+
+def warnings_of(graph):
+    return [note for note in graph.notes if isinstance(note, Caution)]
 
 
 def standardized(values):

@@ -2,6 +2,8 @@
 name: csv
 nodes: null     # required: a row for each node
 edges: null     # required: a row for each edge
+feature_file: null  # more features: a table joined by id, or JSON from id to a list of numbers
+missing: error  # edges to ids that the node table lacks: drop them, or add the nodes
 
 # Columns. auto finds one by its usual names, and null goes without it.
 id: auto
@@ -10,7 +12,7 @@ split: auto
 source: auto
 target: auto
 weight: auto
-features: null  # all other columns; [a,b] picks, [-a,-b] drops, [] uses none
+features: null  # all other columns; [a,b] picks, [-a] drops, [+a] keeps one that is left out, [] uses none
 categorical: [] # columns to read as categories, whatever they hold
 unlabelled: []  # labels that mean "not known", besides a blank
 scaling: auto   # rows, standard, none

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.sources import load_graph
+from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset
 from gcn_runner.settings.model import Model
@@ -28,10 +29,15 @@ def graph_of(settings: Settings, dataset: Dataset | None = None, treatment: Mapp
     return noted(load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, treatment))
 
 
+def any_graph_of(settings: Settings, dataset: Dataset | None = None) -> Graph:
+    """The graph, for a task that needs no labels."""
+    return noted(load_graph(dataset or settings.dataset, settings.data_dir, settings.cache_dir, labelled=False))
+
+
 def noted(graph: Graph) -> Graph:
     """Tell the user what the reader did."""
     for note in graph.notes:
-        log.info("%s", note)
+        log.log(logging.WARNING if isinstance(note, Caution) else logging.INFO, "%s", note)
     return graph
 
 
@@ -47,9 +53,9 @@ def dataset_after(saved: Mapping[str, Any], settings: Settings) -> Dataset:
             raise UserError(f"Name the data set again: dataset=pyg dataset.cls={saved['cls']}, with its args.")
         own = {key: value for key, value in settings.dataset if key in FETCHING and key in saved}
         return TypeAdapter(Dataset).validate_python({**saved, **own})
-    if not saved["name"] == settings.dataset.name == "csv":
+    if saved["name"] != settings.dataset.name or saved["name"] not in ("csv", "file"):
         return settings.dataset
-    inherited = {key: saved[key] for key in COLUMNS if f"dataset.{key}" not in settings.given}
+    inherited = {key: saved[key] for key in COLUMNS if key in saved and f"dataset.{key}" not in settings.given}
     return TypeAdapter(Dataset).validate_python(settings.dataset.model_dump() | inherited)
 
 

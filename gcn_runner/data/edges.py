@@ -4,11 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER, require_within
-from gcn_runner.data.wording import Place, counted
+from gcn_runner.data.wording import Caution, Place, counted
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
 BYTES_PER_EDGE = 90
+MOSTLY_ISOLATED = 0.75  # a larger share of isolated nodes is a sign of a misread file
 WEIGHT_RULE = f"A weight must be a number from 0 to {LARGEST_VALUE:g}."
 
 
@@ -99,12 +100,17 @@ def _report(adjacency: sp.csr_array, listed: int, directed: int, pairs: int) -> 
         return ["The graph has no edges, so each node is classified by its own features."]
     looped = adjacency.diagonal() != 0
     loops, both_ways = int(looped.sum()), directed - pairs
+    isolated = int((np.diff(adjacency.indptr) == looped).sum())
     counts = [
         (listed - directed, "repeat", "merged"),
         (both_ways, "pair", "listed both ways and merged"),
         (pairs - loops - both_ways, "one-way edge", "symmetrized"),
         (loops, "self-loop", "kept"),
-        (int((np.diff(adjacency.indptr) == looped).sum()), "isolated node", "kept"),
+        (isolated, "isolated node", "kept"),
     ]
     details = ", ".join(f"{counted(count, noun)} {fate}" for count, noun, fate in counts if count)
-    return [f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."]
+    report = f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."
+    if isolated > max(10, MOSTLY_ISOLATED * len(looped)):
+        doubt = f"{isolated:,} of the {len(looped):,} nodes have no neighbour. Check that the edges were read as meant."
+        return [report, Caution(doubt)]
+    return [report]

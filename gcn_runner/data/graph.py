@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from gcn_runner.files import fingerprint
 
 UNLABELLED = -1
+SMALLEST_CLASS = 3  # that can give a node each to training, validation and test
 
 
 @dataclass(frozen=True, eq=False)

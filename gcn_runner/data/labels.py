@@ -1,13 +1,14 @@
 """Classes from the user's labels, and splits from the user's masks."""
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gcn_runner.data.graph import UNLABELLED, Split
-from gcn_runner.data.wording import Place, counted, natural, quoted
+from gcn_runner.data.graph import SMALLEST_CLASS, UNLABELLED, Split
+from gcn_runner.data.spelling import misspelling
+from gcn_runner.data.wording import Caution, Place, counted, natural, quoted
 from gcn_runner.errors import UserError
 
 PARTS = ("train", "val", "test")
@@ -15,6 +16,7 @@ NO_REGRESSION = "Regression is not supported: sort the values into classes."
 NO_MULTI_LABEL = "Multi-label classification is not supported: give each node one class."
 # Ratings such as 0.5 to 5 are classes. More fractions than this are measurements.
 MOST_FRACTIONS = 20
+FEW_CLASSES = 10  # so few may be classes, however small they are
 
 Labels = tuple[np.ndarray, tuple[str, ...]]
 
@@ -28,15 +30,39 @@ def from_names(names: Sequence[str], codes: np.ndarray, place: Place) -> Labels:
     def refuse(name: str, problem: str) -> UserError:
         return UserError(f"{place(int((labels == positions[name]).argmax()))}: the label {quoted(name)} {problem}")
 
-    for name in classes:
-        # A name may well hold a comma or a bar. It is a list only if its parts are classes too.
-        parts = [part.strip() for part in re.split("[,|]", name)]
-        if re.search(r"\S\s*;\s*\S", name) or (len(parts) > 1 and all(part in positions for part in parts)):
-            raise refuse(name, f"names several classes.\n{NO_MULTI_LABEL}")
-    fractions = [name for name in classes if re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", name)]
+    if lists := _lists(classes):
+        first = int(np.isin(labels, [positions[name] for name in lists]).argmax())
+        raise refuse(classes[labels[first]], f"names several classes.\n{NO_MULTI_LABEL}")
+    fractions = [name for name in classes if (number := _number(name)) is not None and number % 1 > 0]
     if len(fractions) > MOST_FRACTIONS:
         raise refuse(fractions[0], f"is one of {len(fractions):,} different fractions.\n{NO_REGRESSION}")
     return labels, tuple(classes)
+
+
+def _lists(classes: Sequence[str]) -> list[str]:
+    """The names that list classes. A class's own name may hold a comma or a semicolon, or be a range: (0, 5].
+
+    >>> _lists(["a", "b", "a;b", "R&amp;D", "a, c"]), _lists(["[0, 1]", "[2]"]), _lists(["[0, 5)", "[5, 9]"])
+    (['a;b'], ['[0, 1]'], [])
+    """
+    has_ranges = any(re.fullmatch(r"\(.*,.*\]|\[.*,.*\)", name) for name in classes)
+    parts = {name: re.split(r"\s*[,;|]\s*|(?<=\d) +(?=\d)", name) for name in classes}
+    # In a path such as a;b, each part has its one place.
+    places = {(part, at) for name in classes if re.search("[;|]", name) for at, part in enumerate(parts[name])}
+    wandering = {part for part, count in Counter(part for part, _ in places if part).items() if count > 1}
+    known = set(classes) | (wandering if len(wandering) > len(places) / 8 else set())
+
+    def is_list(name: str) -> bool:
+        bracketed = re.fullmatch(r"\[[^]]*\]|\{[^}]*\}|\([^)]*\)", name) and not has_ranges
+        several = len([part for part in parts[name] if part.strip("[]{}()")]) > 1 or (bracketed and "' '" in name)
+        return bool(several and (bracketed or set(parts[name]) <= known or wandering & known & set(parts[name])))
+
+    return list(filter(is_list, classes))
+
+
+def _number(name: str) -> float | None:
+    found = re.fullmatch(r"[$€£]?([-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?) ?%?", name.replace("−", "-"))
+    return float(found[1].replace(",", ".")) if found else None
 
 
 def from_array(values: np.ndarray, what: str, class_names: Sequence[str] = ()) -> Labels:
@@ -76,21 +102,30 @@ def _from_one_hot(rows: np.ndarray, what: str) -> np.ndarray:
     return np.where(counts == 1, rows.argmax(axis=1), UNLABELLED)
 
 
-def require_classes(classes: Sequence[str], what: str, unlabelled: str) -> None:
-    """Training, unlike prediction, needs classes to tell apart."""
+def require_classes(found: Labels, what: str, place: Place, unlabelled: str, notes: list[str], offer: str = "") -> None:
+    """Training, unlike prediction, needs classes to tell apart. `offer` says where else they may be."""
+    labels, classes = found
     if len(classes) < 2:
-        found = f"only one class, {quoted(classes[0])}" if classes else "no labels"
-        raise UserError(f"{what} has {found}.\nLabel nodes of at least two classes ({unlabelled} is no label).")
-
-
-def lookalikes(names: Sequence[str], what: str) -> list[str]:
-    """A note if two names differ only as slips of typing do. They stay apart: 'a' and 'A' may be meant."""
-    seen: dict[str, str] = {}
-    for name in names:
-        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip("."), name)
-        if other != name:
-            return [f"{quoted(other)} and {quoted(name)} are two {what}. If they are one, spell them alike."]
-    return []
+        has = f"only one class, {quoted(classes[0])}" if classes else "no labels"
+        raise UserError(f"{what} has {has}.\nLabel nodes of at least two classes ({unlabelled} is no label).")
+    sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
+    numeric = all(_number(name) is not None for name in classes)
+    if len(classes) > max(FEW_CLASSES, sizes.sum() / 2):
+        how = "a different" if len(classes) == sizes.sum() else "nearly a different"
+        cure = f"If they are measurements: {NO_REGRESSION.lower()} " * numeric + offer
+        raise UserError(
+            f"{what} has {how} {'number' if numeric else 'name'} for each node, such as {quoted(classes[0])}.\n"
+            f"These are not classes. {cure}".strip()
+        )
+    if numeric and len(classes) > MOST_FRACTIONS and (sizes < SMALLEST_CLASS).mean() > 0.25:
+        notes.append(Caution(f"{what} has {len(classes):,} numbers that may be measurements. {NO_REGRESSION}"))
+    if slip := misspelling(classes, sizes):
+        rare, usual = slip
+        raise UserError(
+            f"{place(int((labels == rare).argmax()))}: the label {quoted(classes[rare])}, of "
+            f"{counted(int(sizes[rare]), 'node')}, is nearly {quoted(classes[usual])}, of {sizes[usual]:,}.\n"
+            "Spell them alike. If they are two classes, give one a more distinct name."
+        )
 
 
 def own_splits(masks: Mapping[str, np.ndarray], labels: np.ndarray, what: str, notes: list[str]) -> tuple[Split, ...]:

@@ -5,22 +5,33 @@ from pathlib import Path
 from gcn_runner.data import features
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
-from gcn_runner.data.readers import heterophilous, npz, planetoid, pyg, synthetic
+from gcn_runner.data.readers import heterophilous, planetoid, pyg, synthetic, whole_file
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
 
 
-def load_graph(dataset: datasets.Dataset, data_dir: Path, cache_dir: Path, treatment: Treatment | None = None) -> Graph:
-    """Read or make the graph. With a saved `treatment`, its features get that treatment and no other."""
+def load_graph(
+    dataset: datasets.Dataset,
+    data_dir: Path,
+    cache_dir: Path,
+    treatment: Treatment | None = None,
+    labelled: bool = True,
+) -> Graph:
+    """Read or make the graph. With a saved `treatment`, its features get that treatment and no other.
+
+    It must have classes to train on, unless there is a `treatment` or `labelled` is false.
+    """
     match dataset:
         case datasets.Csv():
             from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB
 
-            return read_csv(dataset, treatment)
+            return read_csv(dataset, treatment, labelled)
+        case datasets.File():
+            return whole_file.read_file(dataset, treatment, labelled)
         case datasets.Npz():
-            return npz.read_npz(dataset, treatment)
+            return whole_file.read_npz(dataset, treatment, labelled)
         case datasets.Pyg():
-            return pyg.read_pyg(dataset, data_dir, cache_dir, treatment)
+            return pyg.read_pyg(dataset, data_dir, cache_dir, treatment, labelled)
         case datasets.Heterophilous():
             return heterophilous.read_heterophilous(dataset, data_dir, treatment)
         case datasets.Planetoid():

@@ -1,10 +1,12 @@
 """Train, validation and test nodes. Draws depend on `split.seed` and the labels, never on the run's seed."""
 
+import logging
 from collections.abc import Callable
 
 import numpy as np
 
-from gcn_runner.data.graph import UNLABELLED, Graph, Split
+from gcn_runner.data.graph import SMALLEST_CLASS, UNLABELLED, Graph, Split
+from gcn_runner.data.wording import some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.splits import (
     AutoSplit,
@@ -15,6 +17,8 @@ from gcn_runner.settings.splits import (
     RandomSplit,
     Splitting,
 )
+
+log = logging.getLogger(__name__)
 
 AUTO_TRAIN, AUTO_VAL = 0.6, 0.2
 # The seeds of the ten splits in the code of He et al. 2021 (BernNet).
@@ -41,13 +45,10 @@ def draw_splits(settings: Splitting, graph: Graph) -> list[Split]:
     if len(graph.classes) < 2:
         found = f"only the class {graph.classes[0]!r}" if graph.classes else "no labels"
         raise UserError(f"{graph.name} has {found}. Label nodes of at least two classes.")
-    if isinstance(settings, KFoldSplit):
-        return _folds(settings, graph)
     if isinstance(settings, BalancedSplit):
         return [_balanced(graph, settings.seed, i) for i in range(settings.count or len(BALANCED_SEEDS))]
-    if isinstance(settings, RandomSplit | FractionSplit):
-        draw: Callable[..., Split] = _random if isinstance(settings, RandomSplit) else _fraction
-        return [draw(settings, graph, _generator(settings.seed, i)) for i in range(settings.count or 1)]
+    if isinstance(settings, RandomSplit | FractionSplit | KFoldSplit):
+        return _stratified(settings, graph)
     if not graph.splits:
         raise UserError(f"{graph.name} has no split of its own. Use split=fraction, random or kfold.")
     if (settings.count or 0) > len(graph.splits):
@@ -58,28 +59,61 @@ def draw_splits(settings: Splitting, graph: Graph) -> list[Split]:
     return list(graph.splits[: settings.count])
 
 
+def _stratified(settings: RandomSplit | FractionSplit | KFoldSplit, graph: Graph) -> list[Split]:
+    """Splits that take from each class. One that is too small for any split goes into training whole."""
+    sizes = np.bincount(graph.labels[graph.labels != UNLABELLED], minlength=len(graph.classes))
+    small = np.flatnonzero(sizes < min(_needs(settings)[0], SMALLEST_CLASS))
+    if len(sizes) - len(small) < 2:
+        small = small[:0]
+    if len(small):
+        names = some(graph.classes[label] for label in small)
+        log.warning("Too small to test, with under %d nodes, and so only trained on: %s.", SMALLEST_CLASS, names)
+    whole = np.flatnonzero(np.isin(graph.labels, small))
+    large = np.setdiff1d(np.arange(len(sizes)), small)
+    if isinstance(settings, KFoldSplit):
+        rng = _generator(settings.seed, 0)
+        splits = _folds(settings, _by_class(settings, graph, large, rng), graph.nodes, rng)
+    else:
+        draw: Callable[..., Split] = _random if isinstance(settings, RandomSplit) else _fraction
+        generators = (_generator(settings.seed, i) for i in range(settings.count or 1))
+        splits = [draw(settings, _by_class(settings, graph, large, rng), rng) for rng in generators]
+    return [_split([split.train, whole], [split.val], [split.test]) for split in splits]
+
+
+def _needs(settings: RandomSplit | FractionSplit | KFoldSplit) -> tuple[int, str]:
+    """How many nodes a split needs of a class, and the way to need fewer."""
+    if isinstance(settings, FractionSplit):
+        return 2 + (settings.val > 0), "use a split of your own"
+    if isinstance(settings, RandomSplit):
+        return settings.per_class, "lower split.per_class"
+    return settings.count, "lower split.count"
+
+
 def _generator(seed: int, index: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence([seed, index], spawn_key=[1]))  # apart from weights
 
 
-def _by_class(graph: Graph, rng: np.random.Generator, at_least: int, cure: str) -> list[np.ndarray]:
-    """Each class's nodes, shuffled."""
+def _by_class(
+    settings: RandomSplit | FractionSplit | KFoldSplit, graph: Graph, wanted: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The nodes of each wanted class, shuffled."""
     shuffled = rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
     sizes = np.bincount(graph.labels[shuffled], minlength=len(graph.classes))
-    if sizes.min() < at_least:
+    (at_least, cure), smallest = _needs(settings), wanted[sizes[wanted].argmin()]
+    if sizes[smallest] < at_least:
         raise UserError(
-            f"The class {graph.classes[sizes.argmin()]!r} has {sizes.min()} labelled node(s), and this split "
+            f"The class {graph.classes[smallest]!r} has {sizes[smallest]} labelled node(s), and this split "
             f"needs {at_least}.\nLabel more of it, merge it with another class, blank its labels, or {cure}."
         )
-    return np.split(shuffled[np.argsort(graph.labels[shuffled], kind="stable")], np.cumsum(sizes)[:-1])
+    classes = np.split(shuffled[np.argsort(graph.labels[shuffled], kind="stable")], np.cumsum(sizes)[:-1])
+    return [classes[label] for label in wanted]
 
 
 def _split(train: list[np.ndarray], val: list[np.ndarray], test: list[np.ndarray]) -> Split:
     return Split(*(np.sort(np.concatenate(part)) for part in (train, val, test)))
 
 
-def _random(settings: RandomSplit, graph: Graph, rng: np.random.Generator) -> Split:
-    classes = _by_class(graph, rng, settings.per_class, "lower split.per_class")
+def _random(settings: RandomSplit, classes: list[np.ndarray], rng: np.random.Generator) -> Split:
     rest = rng.permutation(np.concatenate([nodes[settings.per_class :] for nodes in classes]))
     if len(rest) < settings.val + settings.test:
         raise UserError(
@@ -90,13 +124,13 @@ def _random(settings: RandomSplit, graph: Graph, rng: np.random.Generator) -> Sp
     return _split([nodes[: settings.per_class] for nodes in classes], [val], [test])
 
 
-def _fraction(settings: FractionSplit, graph: Graph, rng: np.random.Generator) -> Split:
+def _fraction(settings: FractionSplit, classes: list[np.ndarray], rng: np.random.Generator) -> Split:
     """The same shares of every class, rounded so that each part that has a share gets a node of each."""
     if settings.train + settings.val >= 1:
         raise UserError("split.train + split.val leaves nothing to test on. Their sum should be under 1.")
     least_val = int(settings.val > 0)
     parts = []
-    for nodes in _by_class(graph, rng, 2 + least_val, "use a split of your own"):
+    for nodes in classes:
         train = min(max(1, round(settings.train * len(nodes))), len(nodes) - least_val - 1)
         val = min(max(least_val, round(settings.val * len(nodes))), len(nodes) - train - 1)
         parts.append(np.split(nodes, [train, train + val]))
@@ -118,11 +152,9 @@ def _balanced(graph: Graph, seed: int, index: int) -> Split:
     return _split(train, [val], [np.setdiff1d(rest, val)])
 
 
-def _folds(settings: KFoldSplit, graph: Graph) -> list[Split]:
+def _folds(settings: KFoldSplit, classes: list[np.ndarray], count: int, rng: np.random.Generator) -> list[Split]:
     """Each labelled node is tested once. Of the rest of each class, the share `val` is for validation."""
-    rng = _generator(settings.seed, 0)
-    classes = _by_class(graph, rng, settings.count, "lower split.count")
-    fold = np.empty(graph.nodes, np.int64)
+    fold = np.empty(count, np.int64)
     dealt = np.concatenate(classes)
     fold[dealt] = np.arange(len(dealt)) % settings.count
     splits = []

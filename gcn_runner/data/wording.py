@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterable
 Place = Callable[[int], str]
 
 
+class Caution(str):
+    """A note that is shown as a warning, as the result may well not be what the user meant."""
+
+
 def counted(count: int, noun: str) -> str:
     """
     >>> counted(1, "edge"), counted(2000, "edge")

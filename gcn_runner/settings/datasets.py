@@ -55,26 +55,38 @@ class Uniform(Group):
     seed: Seed
 
 
-class Csv(Group):
-    """A node table and an edge table. A column set to "auto" is found by its usual names."""
+class Columns(Group):
+    """What to make of named columns or attributes. One set to "auto" is found by its usual names."""
+
+    label: str | None = "auto"
+    split: str | None = "auto"
+    weight: str | None = "auto"
+    features: Names | None = None
+    categorical: Names = ()
+    unlabelled: Names = ()
+    scaling: Scaling = "auto"
+
+
+class Csv(Columns):
+    """A node table and an edge table."""
 
     name: Literal["csv"]
     nodes: AbsolutePath | None
     edges: AbsolutePath | None
+    feature_file: AbsolutePath | None = None
+    missing: Literal["error", "drop", "add"] = "error"
     id: str
-    label: str
-    split: str | None
     source: str
     target: str
-    weight: str | None
-    features: Names | None
-    categorical: Names
-    unlabelled: Names
-    scaling: Scaling
     encoding: str
     separator: Literal["auto", "comma", "semicolon", "tab", "space", "pipe"]
     decimal: Literal["auto", "point", "comma"]
     header: bool | None
+
+
+class File(Columns):
+    name: Literal["file"]
+    path: AbsolutePath | None
 
 
 class Npz(Group):
@@ -97,5 +109,5 @@ class InMemory(Group):
 
 
 Dataset = Annotated[
-    Planetoid | Heterophilous | Karate | Sbm | Uniform | Csv | Npz | Pyg | InMemory, Field(discriminator="name")
+    Planetoid | Heterophilous | Karate | Sbm | Uniform | Csv | File | Npz | Pyg | InMemory, Field(discriminator="name")
 ]

@@ -27,7 +27,7 @@ SMOOTH = 0.75  # labels whose mean frequency is under this share of the shuffled
 
 def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source) if settings.source else None
-    graph = inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings) if checkpoint else None)
+    graph = inputs.any_graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings) if checkpoint else None)
     log.info("%s", inputs.facts_line(graph))
     learned = learned_response(checkpoint) if checkpoint else None
     identity = [graph.hash, settings.model.method, learned]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
-from tables import dense, edges_of, labels_of, load, noted, refused, standardized
+from tables import dense, edges_of, labels_of, load, noted, refused, standardized, warnings_of
 from torch_geometric.data import Data, HeteroData
 
 from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg, from_python, to_pyg
@@ -169,3 +169,8 @@ def test_a_graph_goes_to_pyg_and_back():
     assert made.validate() and made.is_undirected() and torch.equal(made.train_mask, masks["train_mask"])
     assert from_python(made, "mine", "none").hash == graph.hash
     assert to_pyg(from_python(data(), "mine")).edge_weight is None
+
+
+def test_what_from_networkx_leaves_is_used_or_named():
+    graph = from_pyg(data(x=None, weight=torch.tensor([1, 2, 3]), height=torch.ones(4)), "mine")
+    assert edges_of(graph) == {(0, 1): 2, (1, 2): 3} and "height is not used" in warnings_of(graph)[0]

@@ -58,6 +58,8 @@ def rewritten(text, change=lambda rows: rows, **dialect):
 
 
 FORMS = {
+    "comments": lambda text: '# A "survey, of 2020\n#\n' + text.replace("\n", "\n# a note, or two\n", 3) + "#end\n",
+    "header as a comment": lambda text: "# " + text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "mixed line ends": lambda text: text.replace("\n", "\r\n", 3),
@@ -89,11 +91,9 @@ def test_another_form_gives_the_same_graph(tmp_path, sample, form):
     assert (graph.ids, graph.hash, graph.splits[0].hash) == (sample.ids, sample.hash, sample.splits[0].hash)
 
 
-def test_spaces_between_quoted_cells_need_the_setting(tmp_path, sample):
-    files = [rewritten(text, delimiter=" ") for text in SAMPLE]
-    with refused("dataset.separator"):
-        read(tmp_path, *files)
-    assert read(tmp_path, *files, separator="space").hash == sample.hash
+@pytest.mark.parametrize("separator", ["auto", "space"])
+def test_a_blank_cell_between_spaces_is_kept(tmp_path, sample, separator):
+    assert read(tmp_path, *(rewritten(text, delimiter=" ") for text in SAMPLE), separator=separator).hash == sample.hash
 
 
 def test_an_accent_matches_however_it_is_stored(tmp_path, sample):

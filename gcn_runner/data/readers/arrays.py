@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data import features, labels
-from gcn_runner.data.edges import symmetrized
+from gcn_runner.data.edges import checked_ends, symmetrized
 from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import UNLABELLED, Graph, identity_features
 from gcn_runner.errors import UserError
@@ -78,14 +78,26 @@ class RawGraph:
     notes: Sequence[str] = ()
 
 
-def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None) -> Graph:
+def mask_of(listed: Named, nodes: int) -> Named:
+    """The mask of some node numbers: one list of them, or a row for each split."""
+    rows = np.atleast_2d(np.squeeze(listed.numeric()))
+    rows = checked_ends(rows, nodes, lambda _: listed.name)
+    mask = np.zeros((len(rows), nodes), bool)
+    np.put_along_axis(mask, rows, True, axis=1)
+    return Named(listed.name, mask)
+
+
+def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, labelled: bool = True) -> Graph:
     notes, nodes = list(raw.notes), raw.edges.nodes
     if not nodes:
         raise UserError(f"{raw.name} has no nodes.")
     adjacency = raw.edges.adjacency(notes)
     targets, classes = _labels(raw)
-    if treatment is None:
-        labels.require_classes(classes, raw.y.name if raw.y else raw.name, "a negative number or NaN")
+    if treatment is None and labelled:
+        what = raw.y.name if raw.y else raw.name
+        labels.require_classes(
+            (targets, classes), what, lambda node: f"{what}[{node}]", "a negative number or NaN", notes
+        )
     masks = {part: _mask(mask, nodes) for part, mask in raw.masks.items()}
     splits = labels.own_splits(masks, targets, raw.name, notes)
     matrix, treatment = _features(raw, scaling, treatment, notes)

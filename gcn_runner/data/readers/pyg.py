@@ -27,7 +27,9 @@ DOWNLOAD_TIMEOUT = 10
 _guarded = ContextVar("guarded", default="")  # the data set that is loading, if it may not unpickle
 
 
-def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment | None) -> Graph:
+def read_pyg(
+    dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment | None, labelled: bool = True
+) -> Graph:
     cls, args = _class(dataset.cls), dict[str, Any](dataset.args)
     if "root" in args:
         args["root"] = str(Path(str(args["root"])).expanduser())
@@ -42,7 +44,7 @@ def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment
     else:
         data = _only_graph(cls, args)
     name = f"{cls.__name__}-{args['name']}" if "name" in args else cls.__name__
-    return from_pyg(data, name, dataset.scaling, treatment)
+    return from_pyg(data, name, dataset.scaling, treatment, labelled)
 
 
 def _class(name: str | None) -> Any:

@@ -1,0 +1,12 @@
+# Your own graph, in one file: GraphML, GML, GEXF, .mat, .npz or an OGB folder. See docs/own-data.md.
+name: file
+path: null      # required
+
+# Attributes, which are read as a table's columns. auto finds one by its usual names, and null goes without it.
+label: auto
+split: auto
+weight: auto
+features: null  # all other attributes; [a,b] picks, [-a] drops, [+a] keeps one that is left out, [] uses none
+categorical: [] # attributes to read as categories, whatever they hold
+unlabelled: []  # labels that mean "not known", besides a blank
+scaling: auto   # rows, standard, none
