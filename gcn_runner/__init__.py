@@ -7,10 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gcn_runner.api import FourierBasis, Result, UserError, apply_filter, fourier_basis, laplacian, train
+    from gcn_runner.api import FourierBasis, Result, UserError, apply_filter, fourier_basis, laplacian, load, train
 
 __version__ = "0.1.0"
-__all__ = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "train"]
+__all__ = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:

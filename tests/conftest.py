@@ -1,7 +1,12 @@
 import os
 from pathlib import Path
 
+import hypothesis
 import pytest
+
+os.environ["OMP_WAIT_POLICY"] = "passive"  # before torch loads: spinning threads would starve the other workers
+hypothesis.settings.register_profile("quick", max_examples=12, derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("quick")
 
 
 def _real_data(folder, sample):
@@ -33,7 +38,6 @@ def cache_dir(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GCN_RUNNER_CACHE", str(folder))
         patch.setenv("GCN_RUNNER_DATA", str(Path(os.environ.get("GCN_RUNNER_DATA", base / "data")).absolute()))
-        patch.setenv("OMP_WAIT_POLICY", "passive")  # spinning threads would starve the other workers
         yield folder
 
 
@@ -41,7 +45,7 @@ def cache_dir(tmp_path_factory):
 def kernels(cache_dir):
     from gcn_runner.ops.backend import Backend
 
-    return Backend.choose("cpu", 0, True, 2, cache_dir)
+    return Backend.choose("cpu", 0, True, 2, cache_dir).ready()
 
 
 @pytest.fixture

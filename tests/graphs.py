@@ -8,15 +8,14 @@ import scipy.sparse as sp
 import torch
 from numpy.linalg import matrix_power
 
-from gcn_runner.assembly.filters import load_filter
+from gcn_runner.assembly.models import blueprint_of, build
 from gcn_runner.config import compose_settings
-from gcn_runner.nn.network import Network
+from gcn_runner.data.graph import Graph
 from gcn_runner.ops.backend import Backend
-from gcn_runner.propagation.bind import bind
 
 DOUBLE = Backend(torch.device("cpu"), dtype=torch.float64)
 POLYNOMIALS = ["gcn", "cheb", "first_order", "single_param", "neighbors_only", "mlp"]
-POLYNOMIALS += ["sgc", "appnp", "gpr", "bernnet", "chebnet2"]
+POLYNOMIALS += ["sgc", "appnp", "gpr", "bernnet", "chebnet2", "jacobi", "grand"]
 
 
 def random_graph(nodes, degree=3.0, seed=0, weighted=False):
@@ -45,17 +44,16 @@ def settings(*words):
 
 
 def network(adjacency, features, *words, backend=DOUBLE, classes=3):
-    model = settings(*words).effective_model
-    adjacency = sp.csr_array(adjacency, dtype=np.float32)
-    bound = bind(load_filter(model, []), adjacency, backend, model.method == "exact", model.rank)
-    return Network(model, bound, features, classes, backend)
+    graph = Graph("test", sp.csr_array(adjacency, dtype=np.float32), features, np.zeros(features.shape[0]), ())
+    return build(blueprint_of(settings(*words).effective_model, []), graph, classes, backend, None)[0]
 
 
 def shaken(net, seeds=(0,)):
     """Weights in which no bias is zero and no two scalars are equal."""
     generator = torch.Generator().manual_seed(0)
     weights = net.initial(np.array(seeds))
-    return {name: w + 0.3 * torch.randn(w.shape, generator=generator).to(w) for name, w in weights.items()}
+    moved = {name: w + 0.3 * torch.randn(w.shape, generator=generator).to(w) for name, w in weights.items()}
+    return {name: w.abs() if name.endswith("variance") else w for name, w in moved.items()}
 
 
 def logits(net, weights, targets=None):
@@ -91,6 +89,8 @@ def dense_terms(name, a, order, theta=None):
         for _ in range(order):
             z = 0.9 * a_hat @ z + 0.1 * eye
         return [z]
+    if name == "grand":
+        return [0.5 * sum(matrix_power(a_hat, k) for k in range(order + 1)) / (order + 1)]
     if name == "gpr":
         return [sum(gamma * matrix_power(a_hat, k) for k, gamma in enumerate(theta))]
     if name == "bernnet":
@@ -102,3 +102,14 @@ def dense_terms(name, a, order, theta=None):
         return [sum(w[k] / (1 if k else 2) * t for k, t in enumerate(chebyshev(lap - eye, order)))]
     simple = {"gcn": [a_hat], "first_order": [eye, s], "single_param": [eye + s], "neighbors_only": [s], "mlp": [eye]}
     return simple[name]
+
+
+def jacobi_terms(s, order, a, b):
+    """J_0(S) to J_order(S), by the recurrence of JacobiConv's code."""
+    eye = np.eye(len(s))
+    terms = [eye, (a - b) / 2 * eye + (a + b + 2) / 2 * s]
+    for k in range(2, order + 1):
+        t = 2 * k + a + b
+        right = (t - 1) * (t * (t - 2) * s - (a**2 - b**2) * eye) @ terms[-1]
+        terms.append((right - 2 * (k + a - 1) * (k + b - 1) * t * terms[-2]) / (2 * k * (k + a + b) * (t - 2)))
+    return terms

@@ -3,6 +3,9 @@ defaults:
   - override /dataset: karate
 experiment: karate
 task: karate
+model:
+  hidden: 4
+  layers: 3
 train:
   epochs: 300
 hydra:

@@ -8,3 +8,4 @@ propagate: last
 layers: 1
 dropout: 0.0
 bias: true
+filter_bias: after

@@ -4,8 +4,15 @@ epochs: 200
 lr: 0.01
 weight_decay: 5e-4
 decay: first  # the first layer's matrices, or all parameters
-stop: window  # or patience, or none
+stop: window  # or patience, either, none
 window: 10
 patience: 100
-monitor: acc  # or loss: what "best" goes by
-keep: auto    # the best weights under stop=patience, and else the last
+min_epochs: 0
+monitor: ${by:${dataset.name},acc,{minesweeper:auc,tolokers:auc}}  # or loss, both, f1: what "best" goes by
+keep: auto    # the best weights where there is patience, and else the last
+val_penalty: true
+class_weight: none  # or balanced
+consistency: 0.0  # see train=consistency
+views: 2
+temperature: 0.5
+node_dropout: 0.5

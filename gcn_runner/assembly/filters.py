@@ -1,19 +1,18 @@
 """Finds the filter that a model names: one of the catalog, or the user's own function of λ."""
 
-import importlib
 import inspect
-import runpy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ConfigDict, ValidationError, validate_call
+from pydantic import ConfigDict, validate_call
 
+from gcn_runner.assembly.code import Code, load_code
 from gcn_runner.errors import UserError
 from gcn_runner.settings.base import Group, NonNegative, Positive
-from gcn_runner.settings.messages import problems, suggestion
-from gcn_runner.settings.model import Model, Order
+from gcn_runner.settings.messages import suggestion
+from gcn_runner.settings.model import Options, Order
 from gcn_runner.spectral import catalog
 from gcn_runner.spectral.filter import Filter
 
@@ -28,56 +27,73 @@ class Declaration(Group):
     lambda_max: Positive | None = 2.0
     theta: float | list[float] | None = None
     nonnegative: bool = False
+    per_channel: bool = False
+    gains: str | None = None
+    eta: tuple[float, ...] = ()
 
 
-def load_filter(model: Model, config_dirs: Sequence[Path]) -> Filter:
-    arguments = dict(model.model_extra or {}) | ({} if model.K is None else {"K": model.K})
+# Filter files may be older than these keys, so a function that takes an argument of the same name gets it.
+YIELDING = {*Options.model_fields, "per_channel", "gains", "eta"}
+
+
+def built_in(name: str, arguments: dict[str, Any]) -> Filter:
+    if name not in catalog.__all__:
+        raise UserError(
+            f"There is no built-in filter {name!r}.{suggestion(name, catalog.__all__)}\n"
+            "Name your own as file.py:function."
+        )
+    return validate_call(config=STRICT)(getattr(catalog, name))(**arguments)
+
+
+def own_function(key: str, name: str, config_dirs: Sequence[Path]) -> Code:
     try:
-        if ":" in model.filter:
-            return _own(model.filter, _function(model.filter, config_dirs), arguments)
-        if model.filter not in catalog.__all__:
-            raise UserError(
-                f"There is no built-in filter {model.filter!r}.{suggestion(model.filter, catalog.__all__)}\n"
-                "Name your own as file.py:function."
-            )
-        return validate_call(config=STRICT)(getattr(catalog, model.filter))(**arguments)
-    except ValidationError as error:
-        raise UserError(next(iter(problems(error, "model.").values()))) from error
-
-
-def _function(name: str, config_dirs: Sequence[Path]) -> Callable[..., Any]:
-    """`file.py:function` is looked for beside the configs, and `module:function` is imported."""
-    place, _, function = name.rpartition(":")
-    folders = [folder / inner for folder in config_dirs for inner in ("", "model")] + [Path.cwd()]
-    paths = [folder / place for folder in folders if (folder / place).is_file()]
-    if place.endswith(".py") and not paths:
-        raise UserError(f"model.filter={name}: there is no {place} in the --config-dir or in this folder.")
-    try:
-        names = runpy.run_path(str(paths[0])) if place.endswith(".py") else vars(importlib.import_module(place))
+        return load_code(key, name, config_dirs)
+    except UserError:
+        raise
     except Exception as error:
-        raise UserError(f"model.filter={name}: {place} does not load ({type(error).__name__}: {error}).") from error
-    if not callable(names.get(function)):
-        raise UserError(f"model.filter={name}: {place} has no function {function}.{suggestion(function, names)}")
-    return names[function]
+        raise UserError(
+            f"{key}={name}: {name.rpartition(':')[0]} does not load ({type(error).__name__}: {error})."
+        ) from error
 
 
-def _own(name: str, function: Callable[..., Any], arguments: dict[str, Any]) -> Filter:
+def keys_taken(function: Callable[..., Any]) -> Collection[str]:
+    """Those of our keys that are this function's arguments."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(own.kind is own.VAR_KEYWORD for own in parameters.values())
+    return YIELDING if takes_any else YIELDING & set(parameters)
+
+
+def own_filter(
+    name: str, function: Callable[..., Any], arguments: dict[str, Any], config_dirs: Sequence[Path]
+) -> tuple[Filter, str | None]:
+    """The filter, and the hash of its gains' source if it has any."""
     if "degree" not in arguments:
         raise UserError(f"Declare the degree of {name} in its YAML file, or degree: null if it is no polynomial.")
-    declared = Declaration(**{key: arguments.pop(key) for key in Declaration.model_fields if key in arguments})
-    if "K" not in inspect.signature(function).parameters:
-        arguments.pop("K", None)
+    ours = set(Declaration.model_fields) - set(keys_taken(function))
+    declared = Declaration(**{key: value for key, value in arguments.items() if key in ours})
+    ours |= {"K"} - set(inspect.signature(function).parameters)
 
     def basis(lam: np.ndarray) -> Any:
         try:
-            return function(lam, **arguments)
+            return function(lam, **{key: value for key, value in arguments.items() if key not in ours})
         except Exception as error:
             raise UserError(f"{name} fails on a NumPy array of λ ({type(error).__name__}: {error}).") from error
 
-    fields = declared.model_dump()
+    fields, terms = declared.model_dump(), Filter(basis, None).terms
     if isinstance(declared.theta, float):
-        fields["theta"] = [declared.theta] * Filter(basis, None).terms
-    filter = Filter(basis, **fields)
+        fields["theta"] = [declared.theta] * terms
+    gains = own_function("model.gains", declared.gains, config_dirs) if declared.gains else None
+    filter = Filter(basis, **fields | {"gains": gains and _checked_gains(gains.object, terms)})
     if filter.degree is not None and filter.true_degree < filter.degree:
         raise UserError(f"{name} has degree {filter.true_degree}, not {filter.degree}. Declare its true degree.")
-    return filter
+    return filter, gains.hash if gains else None
+
+
+def _checked_gains(function: Callable[..., Any], terms: int) -> Callable[[Any], Any]:
+    def gains(eta: Any) -> Any:
+        factors = function(eta)
+        if not isinstance(factors, type(eta)) or factors.shape != (terms,):
+            raise UserError(f"model.gains should return a torch tensor with a factor for each of the {terms} terms.")
+        return factors
+
+    return gains

@@ -1,8 +1,8 @@
-"""The graph, the backend and the network that some settings call for."""
+"""The graph that some settings call for."""
 
 import logging
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -11,13 +11,7 @@ from gcn_runner.data.sources import load_graph
 from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset
-from gcn_runner.settings.model import Model
 from gcn_runner.settings.run import Settings
-from gcn_runner.spectral.filter import Filter
-
-if TYPE_CHECKING:
-    from gcn_runner.nn.network import Network
-    from gcn_runner.ops.backend import Backend
 
 log = logging.getLogger(__name__)
 
@@ -65,22 +59,3 @@ def facts_line(graph: Graph) -> str:
         f"{graph.name}: {facts['nodes']:,} nodes, {facts['edges']:,} edges, {facts['self_loops']:,} self-loops, "
         f"{facts['isolated']:,} isolated, {facts['features']:,} features, {facts['classes']:,} classes"
     )
-
-
-def backend_of(settings: Settings) -> "Backend":
-    from gcn_runner.ops.backend import Backend  # torch comes last, so that mistakes are quick to show
-
-    return Backend.choose(**settings.device.model_dump(), cache_dir=settings.cache_dir)
-
-
-def network_of(model: Model, filter: Filter, graph: Graph, classes: int, settings: Settings) -> "Network":
-    from gcn_runner.nn.network import Network
-    from gcn_runner.propagation.bind import bind
-
-    backend = backend_of(settings)
-    bound = bind(filter, graph.adjacency, backend, model.method == "exact", model.rank, settings.cache_dir)
-    return Network(model, bound, graph.features, classes, backend)
-
-
-def title(graph: Graph, model: Model) -> str:
-    return f"{graph.name} {model.name}" + ("" if model.K is None else f" K={model.K}")

@@ -1,1 +1,1 @@
-"""The one network that all models share."""
+"""Layers, the models that are made of them, and the adapter for any torch module."""

@@ -1,5 +1,7 @@
-"""Layers of H ← ReLU(Σ_m b_m(L) H W_m), for many seeds at once."""
+"""A list of layers on a graph, as a Model: with a seed axis, pruning and keyed dropout."""
 
+import math
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,116 +9,137 @@ import numpy as np
 import scipy.sparse as sp
 from torch import Tensor
 
+from gcn_runner import machine
+from gcn_runner.errors import UserError
+from gcn_runner.nn import architectures
+from gcn_runner.nn.blocks import Blocks, Layers
+from gcn_runner.nn.layers import Flow, Parameter, Propagate, through
+from gcn_runner.nn.model import Weights
+from gcn_runner.nn.signal import Signal
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
-from gcn_runner.ops.dropout import Dropout
+from gcn_runner.ops.dropout import Draw, Dropout
+from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.operands import Sparse
+from gcn_runner.ops.primitives import Rates
 from gcn_runner.propagation.interface import Plan, Propagator
-from gcn_runner.settings.model import Architecture
+from gcn_runner.settings.model import Design
+from gcn_runner.settings.train import Train
 
-Weights = dict[str, Tensor]  # "<layer>.weight", ".bias" and ".theta", each with the seeds on its first axis
-Draw = tuple[np.ndarray, int]  # the seeds' dropout keys, and the epoch
+COPIES = {"ops": 3, "blas": 9}  # of a matrix's output, that training holds beside it
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The part of a graph that the network needs for some target nodes."""
+    """The part of a graph that a network needs for its targets, which are the first of the plan's nodes."""
 
     plan: Plan
     features: Sparse | Tensor
+    targets: int
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """With `propagate="each"` every layer filters. With `"last"`, an MLP's output is filtered once."""
+    """The `body` ends in the embedding, and the `head` maps that to the logits. See `Model` for the methods."""
 
-    settings: Architecture
+    design: Design
+    body: Layers
+    head: Layers
     propagator: Propagator
     features: sp.csr_array | np.ndarray
-    classes: int
     backend: Backend
 
-    @cached_property
-    def widths(self) -> list[int]:
-        return [self.features.shape[1], *[self.settings.hidden] * (self.settings.layers - 1), self.classes]
+    @classmethod
+    def of(
+        cls, design: Design, propagator: Propagator, features: sp.csr_array | np.ndarray, classes: int, backend: Backend
+    ) -> "Network":
+        filter = propagator.filter
+        if design.network in ("gcn2", "dagnn", "grand") and (filter.has_scalars or filter.terms > 1):
+            raise UserError(f"model.network={design.network} needs a fixed filter of one term, such as gcn.")
+        if design.network == "grand" and not isinstance(features, np.ndarray):
+            cure = "Set model.network=stack, which filters the first hidden layer instead."
+            machine.require_memory(4 * math.prod(features.shape), "Filtering the features themselves", cure)
+            features = features.toarray()
+        theta, sparse = filter.start(propagator.frequencies), sp.issparse(features)
+        blocks = Blocks(design, filter, theta, features.shape[1], classes, sparse)
+        return cls(design, *getattr(architectures, design.network)(blocks), propagator, features, backend)
+
+    @property
+    def layers(self) -> Layers:
+        return [*self.body, *self.head]
 
     @cached_property
-    def terms(self) -> list[int]:
-        """How many matrices each layer has."""
-        filter = self.propagator.filter
-        return [filter.terms if self.filters(i) and filter.theta is None else 1 for i in range(self.settings.layers)]
+    def parameters(self) -> dict[str, Parameter]:
+        return {name: own for layer in self.layers for name, own in layer.parameters().items()}
 
     @cached_property
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """One seed's parameters. The matrices of a layer's terms stand side by side."""
-        start = self.propagator.filter.start(self.propagator.frequencies)
-        shapes: dict[str, tuple[int, ...]] = {}
-        for layer, terms in enumerate(self.terms):
-            shapes[f"{layer}.weight"] = (self.widths[layer], terms * self.widths[layer + 1])
-            if self.settings.bias:
-                shapes[f"{layer}.bias"] = (self.widths[layer + 1],)
-            if start is not None and self.filters(layer):
-                shapes[f"{layer}.theta"] = start.shape
-        return shapes
-
-    def filters(self, layer: int) -> bool:
-        return self.settings.propagate == "each" or layer == self.settings.layers - 1
+    def footprint(self) -> Footprint:
+        """Reckoned without pruning."""
+        learned, engine = [own for own in self.parameters.values() if own.role != "statistic"], self.propagator.engine
+        nodes, stored = self.features.shape[0], self.features.size
+        matrices = [own.shape for own in learned if len(own.shape) == 2 and own.role != "response"]
+        channels = (1 + COPIES[engine]) * sum(shape[1] for shape in matrices)
+        channels += 4 * (self.design.K or 0) * matrices[-1][0] * (self.design.network == "dagnn")
+        inputs = stored * (4 if self.design.network == "grand" else 2 if sp.issparse(self.features) else 1)
+        return Footprint(sum(math.prod(own.shape) for own in learned), inputs, nodes * channels, engine)
 
     def initial(self, seeds: np.ndarray) -> Weights:
-        """Glorot-uniform matrices, each with its own fans, that depend on the seed and the layer alone."""
-        weights = {name: np.zeros((len(seeds), *shape), np.float32) for name, shape in self.shapes.items()}
-        for layer in range(self.settings.layers):
-            bound = np.sqrt(6 / (self.widths[layer] + self.widths[layer + 1]))
-            for seed, matrix in zip(seeds, weights[f"{layer}.weight"], strict=True):
-                np.random.default_rng([seed, layer]).random(dtype=np.float32, out=matrix)
-                matrix -= 0.5
-                matrix *= np.float32(2 * bound)
-            if f"{layer}.theta" in weights:
-                weights[f"{layer}.theta"][:] = self.propagator.filter.start(self.propagator.frequencies)
-        # The copy is torch's, which starts it on a cache line.
-        return {name: self.backend.tensor(values).clone() for name, values in weights.items()}
+        weights = {}
+        for name, parameter in self.parameters.items():
+            values = np.zeros((len(seeds), *parameter.shape), np.float32)
+            for seed, own in zip(seeds, values, strict=True) if parameter.bound else ():
+                np.random.default_rng([seed, *_stream(name)]).random(dtype=np.float32, out=own)
+                own -= 0.5
+                own *= np.float32(2 * parameter.bound)
+            values += np.float32(parameter.centre)
+            weights[name] = self.backend.tensor(values).clone()  # torch starts its copy on a cache line
+        return weights
 
-    def view(self, targets: np.ndarray) -> View:
-        plan = self.propagator.plan(targets, sum(map(self.filters, range(self.settings.layers))))
+    def rates(self, train: Train) -> dict[str, Rates]:
+        design, other = self.design, train.weight_decay if train.decay == "all" else 0.0
+        by_role = {
+            "input": Rates(train.lr, train.weight_decay),
+            "hidden": Rates(train.lr, other if design.hidden_decay is None else design.hidden_decay),
+            "other": Rates(train.lr, other),
+            "response": Rates(design.response_lr or train.lr, design.response_decay),
+            "eta": Rates(design.eta_lr or train.lr, design.eta_decay),
+        }
+        return {name: by_role[own.role] for name, own in self.parameters.items() if own.role != "statistic"}
+
+    def view(self, targets: np.ndarray, training: bool = False) -> View:
+        needed = targets
+        if training and any(layer.reads_all_nodes for layer in self.layers):
+            needed = np.concatenate([targets, np.setdiff1d(np.arange(self.features.shape[0]), targets)])
+        plan = self.propagator.plan(needed, sum(layer.passes for layer in self.layers))
         rows = self.features[plan.nodes]
-        return View(plan, Sparse(rows, plan.nodes) if sp.issparse(rows) else self.backend.tensor(rows)[None])
+        return View(
+            plan, Sparse(rows, plan.nodes) if sp.issparse(rows) else self.backend.tensor(rows)[None], len(targets)
+        )
 
-    def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None, embed: bool = False) -> Tensor:
-        """The targets' logits or, with `embed`, the last layer's input. With a `draw`, dropout is on."""
-        settings, nodes, passes = self.settings, view.plan.nodes, iter(view.plan.passes)
-        last = settings.layers - 1
+    def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None) -> Tensor:
+        return _run(self.layers, ops, weights, view, draw)
 
-        def dropout(rate: float, site: int) -> Dropout | None:
-            return Dropout.at(rate, *draw, site) if draw and rate else None
+    def embed(self, ops: Ops, weights: Weights, view: View) -> Tensor:
+        return _run(self.body or self.head, ops, weights, view, None)
 
-        def project(layer: int, x: Sparse | Tensor, relu: bool) -> Tensor:
-            """dropout(ReLU(X)) W."""
-            rate = settings.dropout if settings.dropout_at == "all" or layer in (0, last) else 0
-            w, drop = weights[f"{layer}.weight"], dropout(rate, layer)
-            return (
-                ops.project(x, w, drop) if isinstance(x, Sparse) else ops.matmul(ops.activate(x, relu, nodes, drop), w)
-            )
+    def stored(self, weights: Weights) -> Weights:
+        """A filter's gains may be the user's code, so they are multiplied into its scalars."""
+        folded = dict(weights)
+        for layer in self.layers:
+            if isinstance(layer, Propagate) and layer.filter.gains and (scalars := layer.scalars(weights)) is not None:
+                folded[f"{layer.name}.theta"] = scalars if layer.filter.per_channel else scalars[:, :, 0]
+                del folded[f"{layer.name}.eta"]
+        return folded
 
-        def convolve(layer: int, z: Tensor) -> Tensor:
-            """Σ_m b_m(L) Z_m. The bias follows the filter, unless it belongs to an MLP."""
-            bias, theta = weights.get(f"{layer}.bias"), weights.get(f"{layer}.theta")
-            if bias is not None and settings.propagate == "last":
-                z, bias = z + bias.repeat(1, self.terms[layer])[:, None], None
-            if self.filters(layer):
-                if theta is not None and self.propagator.filter.nonnegative:
-                    theta = theta.relu()
-                z = ops.activate(z, False, nodes, dropout(settings.filter_dropout, settings.layers + layer))
-                z = next(passes)(ops, z.view(*z.shape[:2], self.terms[layer], -1), theta)
-            return z if bias is None else z + bias[:, None]
 
-        h, skip = convolve(0, project(0, view.features, relu=False)), None
-        for layer in range(1, settings.layers):
-            fused = not (settings.residual or embed)  # then ReLU runs in the same pass as dropout
-            if not fused:
-                h = ops.activate(h, True, nodes, None)
-                if settings.residual:
-                    h = skip = h if skip is None else h + skip[:, : h.shape[1]]
-            if embed and layer == last:
-                break
-            h = convolve(layer, project(layer, h, relu=fused))
-        return h
+def _run(layers: Layers, ops: Ops, weights: Weights, view: View, draw: Draw | None) -> Tensor:
+    h = Signal(ops, view.plan.nodes, view.features, len(view.plan.nodes))
+    if draw and draw.node_rate:
+        h = h.dropped(Dropout(draw, 0, 0.0, draw.node_rate))
+    return through(layers, h, Flow(weights, draw, iter(view.plan.passes), view.targets)).first(view.targets).values()
+
+
+def _stream(name: str) -> list[int]:
+    """Which of a seed's streams of random numbers a parameter starts from."""
+    layer, _, kind = name.partition(".")
+    return [int(layer)] if kind == "weight" and layer.isdigit() else [zlib.crc32(name.encode()), 1]

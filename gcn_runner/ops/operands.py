@@ -24,5 +24,12 @@ class Sparse:
     @cached_property
     def codes(self) -> np.ndarray:
         """Each stored entry's position code for dropout, the same as in a dense copy."""
-        rows = np.repeat(self.nodes.astype(np.int64), np.diff(self.matrix.indptr))
-        return position_codes(rows, self.matrix.indices, self.matrix.shape[1]).astype(np.uint32)
+        return position_codes(self.entry_nodes(), self.matrix.indices, self.matrix.shape[1]).astype(np.uint32)
+
+    def entry_nodes(self) -> np.ndarray:
+        return np.repeat(self.nodes.astype(np.int64), np.diff(self.matrix.indptr))
+
+    @cached_property
+    def transposed(self) -> "Sparse":
+        """For products without dropout, as its rows belong to no nodes."""
+        return Sparse(self.matrix.T.tocsr(), np.arange(self.matrix.shape[1]))

@@ -1,7 +1,7 @@
 """What a backend has to compute. S is the number of seeds; where it says S|1, seeds may share a value."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -9,15 +9,38 @@ from torch import Tensor
 from gcn_runner.ops.dropout import Dropout
 from gcn_runner.ops.operands import Sparse
 
+T = TypeVar("T")
+Factor: TypeAlias = Tensor | float | None  # a tensor is `[S|1, channels|1]`, and None is 1
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # of Adam
 
-class AdamStep(NamedTuple):
-    """One step's constants, with the bias corrections folded into `size` and `epsilon`."""
 
-    size: float
-    epsilon: float
+class Affine(NamedTuple):
+    """a ⊙ x + b ⊙ y + c, with `rows` rows. x and y are `[S|1, n, channels]`, cut or padded with zeros to fit."""
+
+    rows: int
+    x: Tensor
+    a: Factor = None
+    y: Tensor | None = None
+    b: Factor = None
+    c: Tensor | None = None
+
+
+class Gate(NamedTuple):
+    """What is set to zero: values under 0 if `relu`, and those that `dropout` strikes. Row i is node `nodes[i]`."""
+
+    relu: bool = False
+    dropout: Dropout | None = None
+    nodes: np.ndarray = np.empty(0, np.int64)
+
+
+class Rates(NamedTuple):
+    """A parameter's learning rate, and its d in the penalty d · ½‖w‖²."""
+
+    lr: float
     decay: float
-    beta1: float
-    beta2: float
+
+
+OPEN = Gate()
 
 
 class Primitives(Protocol):
@@ -30,23 +53,40 @@ class Primitives(Protocol):
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
         """`a[S|1, n, k] @ b[S, k, m]`."""
 
-    def gate(self, x: Tensor, sign: Tensor | None, nodes: np.ndarray, dropout: Dropout | None) -> Tensor:
-        """`x[S|1, nodes, channels]` after dropout, and zero wherever `sign <= 0`."""
+    def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
+        """`terms` after the gate. With a `sign`, ReLU goes by that in place of the values themselves."""
+
+    def column_sums(self, x: Tensor, y: Tensor | None = None, centre: Tensor | None = None) -> Tensor:
+        """`[S, channels]`: the sum over the rows of x or, with y, of (x - centre) ⊙ (y - centre)."""
 
     def clenshaw(self, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
-        """The first `sizes[0]` rows of Σ_k T_k(operator) Σ_m coefs[k, m] Z_m.
+        """The first `sizes[0]` rows of Σ_k T_k(operator) Σ_m coefs[k, m] ⊙ Z_m.
 
-        `z` is `[S, sizes[-1], M, channels]` and `coefs` is `[S|1, K + 1, M]`. The operator is symmetric,
-        and its first `sizes[k]` rows have entries only in the first `sizes[k + 1]` columns.
+        `z` is `[S, sizes[-1], M, channels]` and `coefs` is `[S|1, K + 1, M, channels|1]`. The operator is
+        symmetric, and its first `sizes[k]` rows have entries only in the first `sizes[k + 1]` columns.
         """
 
     def clenshaw_t(
         self, operator: Sparse, sizes: Sequence[int], g: Tensor, coefs: Tensor, z: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
-        """The gradient of `clenshaw` for z and, if z is given, for each seed's coefs."""
+        """The gradient of `clenshaw` for z and, if z is given, for the coefs of each seed and channel."""
 
-    def cross_entropy(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each seed's mean loss and count of right answers, and the loss's gradient for the logits."""
+    def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each seed's Σ_i shares_i · loss_i and count of right answers, and the loss's gradient for the logits."""
 
-    def adam(self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, step: AdamStep) -> Tensor:
-        """Update `w` and its moments in place, for the gradient g + decay · w. Returns each seed's ‖w‖²."""
+    def disagreement(self, logits: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+        """Each seed's mean ‖p - q‖² for `logits[S, views, nodes, classes]`, and its gradient for the logits.
+
+        p is a view's softmax. The constant q is the views' mean p to the power 1 / temperature, scaled to sum to 1.
+        """
+
+    def adam(
+        self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, clock: np.ndarray, rates: Rates, penalty: Tensor
+    ) -> None:
+        """Take step `clock[0]` in place, for the gradient g + decay · w. With decay, `penalty[S]` becomes decay · ½‖w‖²."""
+
+    def repeated(self, step: Callable[[], T]) -> Callable[[], T]:
+        """A function that does what `step` does, perhaps faster, and whose tensors last until its next call.
+
+        `step` has to make the same calls each time. Whatever varies, it has to read from arrays changed in place.
+        """

@@ -5,7 +5,7 @@ Nothing here loops over seeds, reads a value back from the device, or builds an
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_runner.ops.dropout import Dropout, mix, position_codes
+from gcn_runner.ops.dropout import NODE_SITE, Dropout, mix, position_codes, threshold
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import AdamStep
+from gcn_runner.ops.primitives import BETA1, BETA2, EPSILON, OPEN, Affine, Factor, Gate, Rates, T
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -36,18 +36,28 @@ class Twins:
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
         return a[0] @ b if len(a) == 1 else a @ b
 
-    def gate(self, x: Tensor, sign: Tensor | None, nodes: np.ndarray, dropout: Dropout | None) -> Tensor:
-        if sign is not None:
-            x = torch.where(sign <= 0, 0, x)
-        if dropout is None:
+    def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
+        x = _term(terms.x, terms.a, terms.rows)
+        if terms.y is not None:
+            x = x + _term(terms.y, terms.b, terms.rows)
+        if terms.c is not None:
+            x = x + terms.c[:, None]
+        if gate.relu:
+            x = torch.where((x if sign is None else sign) <= 0, 0, x)
+        if gate.dropout is None:
             return x
-        _, rows, width = x.shape
-        codes = position_codes(self._words(nodes[:rows])[:, None], torch.arange(width, device=self.device), width)
-        return self._drop(x, codes, dropout)
+        nodes, width = self._words(gate.nodes[: terms.rows])[:, None], x.shape[2]
+        return self._drop(x, position_codes(nodes, torch.arange(width, device=self.device), width), nodes, gate.dropout)
+
+    def column_sums(self, x: Tensor, y: Tensor | None = None, centre: Tensor | None = None) -> Tensor:
+        if y is None:
+            return x.sum(1)
+        shift = 0 if centre is None else centre[:, None]
+        return ((x - shift) * (y[:, : x.shape[1]] - shift)).sum(1)
 
     def clenshaw(self, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
         def term(k: int) -> Tensor:
-            return (coefs[None, :, k, :, None] * z[:, : sizes[k]].transpose(0, 1)).sum(2)
+            return (coefs[None, :, k] * z[:, : sizes[k]].transpose(0, 1)).sum(2)
 
         order = len(sizes) - 1
         b, before = term(order), None  # nodes come first here, so that seeds are just more columns
@@ -70,31 +80,49 @@ class Twins:
                     ahead[: len(before)] -= before
                 t, before = ahead, t
             signal = t.transpose(0, 1)[:, :, None]
-            dz[:, :rows] += coefs[:, None, k, :, None] * signal
+            dz[:, :rows] += coefs[:, None, k] * signal
             if z is not None:
-                dcoefs.append((signal * z[:, :rows]).sum((1, 3)))
+                dcoefs.append((signal * z[:, :rows]).sum(1))
         return dz, None if z is None else torch.stack(dcoefs, 1)
 
-    def cross_entropy(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         log_p = logits.log_softmax(2)
         truth = labels[:, None] == torch.arange(logits.shape[2], device=self.device)
-        loss = -log_p.gather(2, labels.expand(len(logits), -1)[..., None]).mean((1, 2))
+        loss = -(log_p.gather(2, labels.expand(len(logits), -1)[..., None])[..., 0] * shares).sum(1)
         correct = (logits.argmax(2) == labels).sum(1)
-        return loss, correct.to(loss.dtype), (log_p.exp() - truth.to(loss.dtype)) / len(labels)
+        return loss, correct.to(loss.dtype), (log_p.exp() - truth.to(loss.dtype)) * shares[:, None]
 
-    def adam(self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, step: AdamStep) -> Tensor:
-        g = g + step.decay * w
-        mean.lerp_(g, 1 - step.beta1)
-        square.lerp_(g * g, 1 - step.beta2)
-        w -= step.size * mean / (square.sqrt() + step.epsilon)
-        return w.flatten(1).square().sum(1)
+    def disagreement(self, logits: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+        p, count = logits.softmax(3), logits.shape[1] * logits.shape[2]
+        gap = p - (p.mean(1, keepdim=True).log() / temperature).softmax(3)
+        return gap.square().sum((1, 2, 3)) / count, 2 / count * p * (gap - (p * gap).sum(3, keepdim=True))
+
+    def adam(
+        self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, clock: np.ndarray, rates: Rates, penalty: Tensor
+    ) -> None:
+        first, second = 1 - BETA1 ** int(clock[0]), (1 - BETA2 ** int(clock[0])) ** 0.5
+        g = g + rates.decay * w
+        mean.lerp_(g, 1 - BETA1)
+        square.lerp_(g * g, 1 - BETA2)
+        w -= rates.lr * second / first * mean / (square.sqrt() + EPSILON * second)
+        if rates.decay:
+            penalty.copy_(w.reshape(len(w), -1).square().sum(1) * (rates.decay / 2))
+
+    def repeated(self, step: Callable[[], T]) -> Callable[[], T]:
+        return step
 
     def _words(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array.astype(np.int64)).to(self.device, non_blocking=True)
 
-    def _drop(self, x: Tensor, codes: Tensor, dropout: Dropout) -> Tensor:
-        keys = self._words(dropout.keys).view(-1, *[1] * codes.dim())
-        return torch.where(mix(codes ^ keys) >= dropout.threshold, x * dropout.scale, 0)
+    def _drop(self, x: Tensor, codes: Tensor, nodes: Tensor, dropout: Dropout) -> Tensor:
+        def stays(codes: Tensor, site: int, rate: float) -> Tensor:
+            keys = self._words(dropout.draw.keys_at(site)).view(-1, *[1] * codes.dim())
+            return mix(codes ^ keys) >= threshold(rate)
+
+        kept = stays(codes, dropout.site, dropout.rate)
+        if dropout.node_rate:
+            kept &= stays(mix(nodes), NODE_SITE, dropout.node_rate)
+        return torch.where(kept, x * dropout.scale, 0)
 
     def _csr(self, matrix: sp.csr_array) -> Tensor:
         values = torch.tensor(matrix.data, dtype=self.dtype, device=self.device)
@@ -114,8 +142,9 @@ class Twins:
             order = sp.csr_array((np.arange(m.nnz), m.indices, m.indptr), m.shape)
             order = order.T.tocsr() if transposed else order.sorted_indices()
             values = sp.csr_array((m.data[order.data], order.indices, order.indptr), order.shape)
-            x.prepared[self, transposed] = self._csr(values), self._words(x.codes[order.data])
-        matrix, codes = x.prepared[self, transposed]
+            places = (self._words(own[order.data]) for own in (x.codes, x.entry_nodes()))
+            x.prepared[self, transposed] = self._csr(values), *places
+        matrix, codes, nodes = x.prepared[self, transposed]
         (rows, columns), (seeds, _, width) = matrix.shape, dense.shape
         if dropout is None:
             product = matrix @ dense.transpose(0, 1).flatten(1).contiguous()
@@ -127,10 +156,15 @@ class Twins:
         blocks = _assemble(
             torch.cat([ends.new_zeros(1), ends]),
             (matrix.col_indices() + block * columns).flatten(),
-            self._drop(matrix.values(), codes, dropout).flatten(),
+            self._drop(matrix.values(), codes, nodes, dropout).flatten(),
             (seeds * rows, seeds * columns),
         )
         return (blocks @ dense.flatten(0, 1).contiguous()).view(seeds, rows, width)
+
+
+def _term(x: Tensor, factor: Factor, rows: int) -> Tensor:
+    x = x if x.shape[1] == rows else torch.nn.functional.pad(x, (0, 0, 0, rows - x.shape[1]))
+    return x if factor is None else x * (factor[:, None] if isinstance(factor, Tensor) else factor)
 
 
 def _assemble(indptr: Tensor, indices: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:

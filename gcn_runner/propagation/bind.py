@@ -19,11 +19,15 @@ def bind(
     exact: bool = False,
     rank: int | None = None,
     cache_dir: Path | None = None,
+    lambda_max: float | None = None,
 ) -> Propagator:
-    """A polynomial takes the recurrence, unless `exact` or `rank` asks for the eigenbasis."""
+    """A polynomial takes the recurrence, unless `exact` or `rank` asks for the eigenbasis.
+
+    `lambda_max` is the graph's, where that is known already.
+    """
     # Rounded, so that the solver's last digits do not vary the results from machine to machine.
     # A graph of nothing but self-loops has L = 0, which any scale suits.
-    lambda_max = filter.lambda_max or round(largest_eigenvalue(adjacency, filter.self_loops), 12) or 2.0
+    lambda_max = filter.lambda_max or lambda_max or round(largest_eigenvalue(adjacency, filter.self_loops), 12) or 2.0
     if filter.degree is not None and not exact and rank is None:
         return Polynomial(filter, adjacency, lambda_max, backend)
     from gcn_runner.spectral.decompose import eigenbasis

@@ -1,6 +1,7 @@
 """Any filter as U Σ_m b_m(Λ) Uᵀ Z_m. This shares no arithmetic with the recurrence, so each checks the other."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,6 +19,8 @@ Blocks = list[tuple[Tensor, Tensor]]  # a block-diagonal matrix: each block, and
 
 
 class Exact:
+    engine: Literal["ops", "blas"] = "blas"
+
     def __init__(self, filter: Filter, basis: Eigenbasis, lambda_max: float, backend: Backend) -> None:
         self.filter, self.lambda_max, self.frequencies = filter, lambda_max, basis.frequencies
         self.rank = None if basis.exact else len(basis.spectrum)
@@ -26,6 +29,8 @@ class Exact:
         self._one = int(basis.eigenspace(1.0)) if basis.ones else None
         self._gather = basis.gather
         self._backend = backend
+        size = 2 * backend.dtype.itemsize * sum(block.size for block in basis.blocks)
+        backend.require_memory(size, "The eigenbasis", "Keep only the lowest frequencies, with model.rank=200.")
         self._synthesis = [_both_ways(backend.tensor(block)) for block in basis.blocks]
         self._analysis = [(u_t, u) for u, u_t in self._synthesis]
 
@@ -60,11 +65,11 @@ class Exact:
         own = (gains.index_select(1, self._eigenspace) - rest).transpose(0, 1)
 
         # Seeds become columns, so that U is read once for all of them.
-        columns = ops.project(into, z.flatten(2), None).transpose(0, 1).flatten(1)
+        columns = ops.project(into, z.flatten(2)).transpose(0, 1).flatten(1)
         amplitudes = _blockwise(ops, self._analysis, columns).view(-1, seeds, terms, width)
-        columns = _blockwise(ops, synthesis, (own[..., None] * amplitudes).sum(2).flatten(1))
-        filtered = ops.project(out, columns.view(-1, seeds, width).transpose(0, 1), None)
-        return filtered + (rest[..., None] * z[:, : len(out.nodes)]).sum(2)
+        columns = _blockwise(ops, synthesis, (own * amplitudes).sum(2).flatten(1))
+        filtered = ops.project(out, columns.view(-1, seeds, width).transpose(0, 1))
+        return filtered + (rest * z[:, : len(out.nodes)]).sum(2)
 
 
 def _both_ways(matrix: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Any polynomial filter as Σ_k T_k(2L/λmax - I) Y_k, computed on the nodes within reach only."""
 
-from functools import partial
+from functools import cache, partial
+from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,13 +10,14 @@ from torch import Tensor
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.propagation.hops import hop_order, renumbered
+from gcn_runner.propagation.hops import corner, hop_order, renumbered
 from gcn_runner.propagation.interface import Plan, mixture
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import rescaled_laplacian
 
 
 class Polynomial:
+    engine: Literal["ops", "blas"] = "ops"
     rank: int | None = None
 
     def __init__(self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend) -> None:
@@ -23,14 +25,28 @@ class Polynomial:
         self._coefs = backend.tensor(filter.coefficients)
         # Normalized on the whole graph, before any pruning.
         operator = rescaled_laplacian(adjacency, filter.self_loops, lambda_max)
+        # A fixed filter of one hop is a sparse matrix itself, and needs no recurrence.
+        self._direct = filter.coefficients.shape == (2, 1) and not filter.has_scalars
+        if self._direct:
+            constant, slope = filter.coefficients[:, 0]
+            operator.data *= slope
+            operator = operator + constant * sp.eye_array(operator.shape[0], format="csr") if constant else operator
         self._operator = operator.astype(f"f{backend.dtype.itemsize}")
 
     def plan(self, targets: np.ndarray, times: int) -> Plan:
         order = len(self._coefs) - 1
         nodes, within = hop_order(self._operator, targets, order * times)
-        operator = Sparse(renumbered(self._operator, nodes), nodes)
         reaches = [within[left * order : (left + 1) * order + 1] for left in reversed(range(times))]
-        return Plan(nodes, [partial(self._apply, operator, sizes) for sizes in reaches])
+        if self._direct:
+            rows = renumbered(self._operator, nodes, within[max(0, times - 1)])
+            block = cache(lambda outputs, inputs: Sparse(corner(rows, outputs, inputs), nodes[:outputs]))
+            return Plan(nodes, [partial(_product, block(*sizes)) for sizes in reaches])
+        operator = Sparse(renumbered(self._operator, nodes, len(nodes)), nodes)
+        return Plan(nodes, [partial(self._recurrence, operator, sizes) for sizes in reaches])
 
-    def _apply(self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+    def _recurrence(self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
         return ops.chebyshev_sum(operator, sizes, z, mixture(self._coefs, theta))
+
+
+def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+    return ops.project(matrix, z.squeeze(2))

@@ -1,26 +1,13 @@
 """What the user is told at the end of a run."""
 
-import logging
 from typing import Any
 
+from gcn_runner.reports.cautions import OWN_DATA
 from gcn_runner.reports.table import Percent, Table
+from gcn_runner.results.measures import MEASURES, measure_of
 from gcn_runner.results.statistics import spread_text
 
-log = logging.getLogger(__name__)
-
-OWN_DATA = ("csv", "npz", "pyg", "python")
 MOST_CLASSES_SHOWN = 20
-
-
-def warn(result: dict[str, Any], early: int) -> None:
-    name, total = f"{result['model']} on {result['dataset']}", len(result["runs"])
-    if count := result["stopped_early"]:
-        log.warning(
-            "%s: %d of %d runs stopped by epoch %d, hardly trained. They count in the mean; train=best_val waits.",
-            *(name, count, total, early),
-        )
-    if count := result["diverged"]:
-        log.warning("%s: %d of %d runs diverged, and are left out of the mean. Lower train.lr.", name, count, total)
 
 
 def closing_text(result: dict[str, Any]) -> str:
@@ -32,6 +19,8 @@ def closing_text(result: dict[str, Any]) -> str:
         return f"{head}: no score, because training diverged"
     lines = [f"{head}: test accuracy {spread_text(test)}" + f" (median {test['median']:.1%})" * (count > 2)]
     names = {"val_acc": "validation accuracy", "test_f1": "test macro-F1", "test_roc_auc": "ROC-AUC"}
+    if (measure := measure_of(result)) != MEASURES["acc"]:
+        names[measure.val] = f"validation {measure.title}"
     others = [f"{name} {spread_text(result[key])}" for key, name in names.items() if result[key]["mean"] is not None]
     lines.append("  " + ", ".join([*others, f"majority class {result['majority_acc']:.1%}"]))
     if result["settings"]["dataset"]["name"] in OWN_DATA and len(result["per_class"]) <= MOST_CLASSES_SHOWN:

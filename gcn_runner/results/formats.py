@@ -5,7 +5,8 @@ import sys
 
 from gcn_runner import __version__
 
-FORMAT = 1  # of every JSON file, and of the files that it lists
+FORMAT = 1  # of every result file, and of the files beside it
+CHECKPOINT_FORMAT = 2  # of checkpoint.json, and of the files that it lists
 
 # A task writes this file last.
 RESULT_FILES = {
@@ -19,9 +20,10 @@ RESULT_FILES = {
 }
 # A task writes these only sometimes, and ones from before must not pass for its own.
 OPTIONAL_FILES = {
-    "train": ("checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors"),
-    "predict": ("embeddings.csv", "embeddings.png"),
-    "spectrum": ("labels.png", "learned.png"),
+    "train": ("checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors", "trials.csv"),
+    "predict": ("embeddings.csv", "embeddings.p[nd][gf]"),
+    "spectrum": ("labels.p[nd][gf]", "learned.p[nd][gf]"),
+    "report": ("learned-responses.p[nd][gf]", "curves.p[nd][gf]"),
 }
 
 

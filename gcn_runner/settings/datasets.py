@@ -106,6 +106,7 @@ class InMemory(Group):
     """A graph that came through the Python API."""
 
     name: Literal["python"]
+    scaling: Scaling = "auto"
 
 
 Dataset = Annotated[

@@ -1,15 +1,21 @@
-"""A model's settings."""
+"""A model's settings. docs/models.md explains each."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, JsonValue
 
 from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Share, Whole
 
 Order = Annotated[Whole, Field(le=1000)]
 
 
-class Architecture(Group):
+class Shared(Group):
+    """The keys that conf/config.yaml gives every model. This list is closed: a new setting goes in `Options`."""
+
+    name: str
+    filter: str | None
+    K: Order | None
     hidden: Count
     layers: Annotated[Count, Field(le=256)]
     dropout: Share
@@ -17,18 +23,51 @@ class Architecture(Group):
     filter_dropout: Share
     bias: bool
     residual: bool
-    propagate: Literal["each", "last"]
-
-
-class Model(Architecture):
-    """Further keys are arguments of the filter's function, which checks them."""
-
-    model_config = ConfigDict(extra="allow")
-
-    name: str
-    filter: str
-    K: Order | None
+    propagate: Literal["each", "first", "last"]
     method: Literal["auto", "exact"]
     rank: Count | None
     response_lr: Positive | None
     response_decay: NonNegative
+
+
+class Options(Group):
+    """Keys that any model may set. Each default is neutral: with it, the model is as if the key did not exist.
+
+    So a key at its default is no part of a run's identity, and a new one changes no stored hash. A user's
+    filter that takes an argument of the same name gets the key instead.
+    """
+
+    network: Literal["stack", "tuned_gcn", "gcn2", "dagnn", "grand"] = "stack"
+    norm: Literal["none", "batch", "layer"] = "none"
+    skip: Literal["none", "linear", "initial"] = "none"
+    skip_weight: Annotated[NonNegative, Field(le=1)] = 0.1
+    identity_lambda: Positive = 0.5
+    input_dropout: Share | None = None
+    filter_bias: Literal["before", "after"] = "before"
+    init: Literal["glorot", "torch", "grand"] = "glorot"
+    hidden_decay: NonNegative | None = None
+    eta_lr: Positive | None = None
+    eta_decay: NonNegative = 0.0
+    module: str | None = None
+    args: dict[str, JsonValue] = Field(default_factory=dict)
+    space: dict[str, JsonValue] = Field(default_factory=dict)  # what to tune, which is no part of the model
+
+
+class Design(Shared, Options):
+    """All of a model's settings but the arguments of its filter."""
+
+    @property
+    def filtering_layers(self) -> Sequence[int]:
+        return {"each": range(self.layers), "first": [0], "last": [self.layers - 1]}[self.propagate]
+
+
+class Model(Shared):
+    """The `model` group as it was given. Its further keys are options, or arguments of the filter's function."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def divided(self, taken: Collection[str] = ()) -> tuple[Design, dict[str, Any]]:
+        """The design, and the arguments for a filter whose function has parameters with the names in `taken`."""
+        further = self.model_extra or {}
+        arguments = {key: value for key, value in further.items() if key in taken or key not in Options.model_fields}
+        return Design(**{key: value for key, value in self if key not in arguments}), arguments

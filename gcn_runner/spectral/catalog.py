@@ -4,7 +4,7 @@ S = D^-1/2 A D^-1/2 = I - L has the response 1 - λ. So has Â, which is S for t
 """
 
 from math import comb
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
@@ -13,7 +13,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.spectral.filter import Filter
 
 __all__ = ["appnp", "bernnet", "cheb", "chebnet2", "first_order", "gcn", "gpr", "mlp", "neighbors_only"]
-__all__ += ["sgc", "single_param", "spectral"]
+__all__ += ["grand", "jacobi", "sgc", "single_param", "spectral"]
 
 
 def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_loops: float = 0.0) -> Filter:
@@ -104,3 +104,38 @@ def chebnet2(K: int) -> Filter:
     at_points = chebvander(chebpts1(K + 1), K) * 2 / (K + 1)
     at_points[:, 0] /= 2
     return Filter(lambda lam: at_points @ chebvander(lam - 1, K).T, K, theta=[1.0] * (K + 1), nonnegative=True)
+
+
+def jacobi(K: int, a: float = 1.0, b: float = 1.0, bound: float = 1.0) -> Filter:
+    """Σ_k θ_kc γ_1 ⋯ γ_k J_k(S) H_c for each channel c, with γ = bound · tanh(η) (Wang and Zhang 2022).
+
+    J_k follows the recurrence of their code, whose sign before a² - b² is not that of the Jacobi polynomials.
+    """
+    if min(a, b) < -1 or a + b <= -2 or bound <= 0:
+        raise UserError("model.a and model.b should be at least -1, and not both -1. model.bound should be above 0.")
+
+    def polynomials(lam: np.ndarray) -> list[np.ndarray]:
+        s = 1 - lam
+        j = [np.ones_like(s), (a - b) / 2 + (a + b + 2) * s / 2]
+        for k in range(2, K + 1):
+            t = 2 * k + a + b
+            ahead = (t - 1) * (t * (t - 2) * s - (a * a - b * b)) * j[-1] - 2 * (k + a - 1) * (k + b - 1) * t * j[-2]
+            j.append(ahead / (2 * k * (k + a + b) * (t - 2)))
+        return j[: K + 1]
+
+    def products(eta: Any) -> Any:
+        """1, γ_1, γ_1 γ_2, ... The first η only holds the place of the 1."""
+        gamma = bound * eta.tanh()
+        gamma[0] = 1
+        return gamma.cumprod(0)
+
+    ones, start = [1.0] * (K + 1), [min(1, 1 / bound)] * (K + 1)
+    return Filter(polynomials, K, theta=ones, per_channel=True, gains=products, eta=start)
+
+
+def grand(K: int, gain: float = 0.5, self_loops: float = 1.0) -> Filter:
+    """gain · the mean of Â^k X over k = 0..K (Feng et al. 2020).
+
+    They drop half the nodes and halve X for testing. Our dropout doubles what it keeps, and the gain undoes that.
+    """
+    return Filter(lambda lam: gain * sum((1 - lam) ** k for k in range(K + 1)) / (K + 1), K, self_loops)

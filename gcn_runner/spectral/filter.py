@@ -26,6 +26,8 @@ class Filter:
         theta: Without it, a layer learns a matrix for each term. With it, a layer learns a scalar for
             each term, starting here. For one term per eigenspace, it is a function of λ.
         nonnegative: Whether the scalars pass through ReLU.
+        per_channel: Whether each channel learns scalars of its own.
+        gains: Maps a tensor of learned scalars, which start as `eta`, to a factor for each term.
 
     >>> Filter(lambda lam: 1 - lam, degree=1).coefficients  # 1 - λ = -T_1(λ - 1)
     array([[ 0.],
@@ -38,6 +40,9 @@ class Filter:
     lambda_max: float | None = 2.0
     theta: Sequence[float] | Response | None = None
     nonnegative: bool = False
+    per_channel: bool = False
+    gains: Callable[[Any], Any] | None = None
+    eta: Sequence[float] = ()
 
     def __post_init__(self) -> None:
         if not 0 <= self.self_loops < np.inf:
@@ -46,6 +51,19 @@ class Filter:
             raise UserError(f"model.lambda_max={self.lambda_max} should be above 0, or null to compute it.")
         if isinstance(self.theta, Sequence) and len(self.theta) != self.terms:
             raise UserError(f"model.theta has {len(self.theta)} values for a filter of {self.terms} terms.")
+        if self.per_channel and self.theta is None:
+            raise UserError("model.per_channel needs model.theta, the scalars that each channel starts with.")
+        if (self.gains is None) != (not self.eta):
+            raise UserError("model.gains and model.eta go together: a function, and where its argument starts.")
+
+    @property
+    def has_scalars(self) -> bool:
+        return self.theta is not None or self.gains is not None
+
+    @property
+    def matrices(self) -> int:
+        """How many a layer learns."""
+        return 1 if self.has_scalars else self.terms
 
     @cached_property
     def terms(self) -> int:
@@ -69,7 +87,7 @@ class Filter:
         coefs = interpolate(self.basis, self.degree)
         between = np.linspace(0, 2, 4 * self.degree + 9)
         truth = self.sample(between)
-        miss = np.abs(chebyshev.chebval(between - 1, coefs).T - truth).max()
+        miss = np.abs(chebyshev.chebvander(between - 1, self.degree) @ coefs - truth).max()
         if miss > 1e-8 * np.abs(truth).max():
             raise UserError(
                 f"The filter is not a polynomial of degree {self.degree}: the closest is off by {miss:.2g}.\n"
@@ -94,7 +112,7 @@ class Filter:
 
 def basis_from_arrays(arrays: dict[str, np.ndarray]) -> Response | None:
     if "coefficients" in arrays:
-        return lambda lam: chebyshev.chebval(lam - 1, arrays["coefficients"])
+        return lambda lam: (chebyshev.chebvander(lam - 1, len(arrays["coefficients"]) - 1) @ arrays["coefficients"]).T
     if "table" in arrays:
         return lambda lam: [np.interp(lam, arrays["grid"], term) for term in arrays["table"].T]
     return None

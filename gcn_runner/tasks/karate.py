@@ -18,7 +18,7 @@ from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.laplacian import normalized_adjacency
 from gcn_runner.tasks import Job
 
-WIDTHS = (4, 4, 2)
+HIDDEN, LAYERS = 4, 3  # the paper's, which stand unless others are typed. The last layer has two channels
 DRAWN_AT = (0, 25, 50, 75, 100, 200, 300)
 MOST_NODES = 1000
 
@@ -36,7 +36,15 @@ def prepare(settings: Settings) -> Job:
         settings.seed,
         settings.runs,
     ]
+    identity += [_widths(settings)] * (_widths(settings) != [HIDDEN] * (LAYERS - 1))
     return Job(f"{graph.name} embedding", identity, partial(_run, settings, graph, split))
+
+
+def _widths(settings: Settings) -> list[int]:
+    def chosen(key: str, default: int) -> int:
+        return getattr(settings.model, key) if settings.experiment or f"model.{key}" in settings.given else default
+
+    return [chosen("hidden", HIDDEN)] * (chosen("layers", LAYERS) - 1)
 
 
 def _run(settings: Settings, graph: Graph, split: Split, folder: Path) -> str:
@@ -44,7 +52,7 @@ def _run(settings: Settings, graph: Graph, split: Split, folder: Path) -> str:
     a_hat = torch.tensor(normalized_adjacency(graph.adjacency, 1.0).toarray())
     *layers, classifier = weights = [
         torch.tensor(np.stack([_glorot(seed, layer, *shape) for seed in seeds]), requires_grad=True)
-        for layer, shape in enumerate(pairwise([graph.nodes, *WIDTHS, len(graph.classes)]))
+        for layer, shape in enumerate(pairwise([graph.nodes, *_widths(settings), 2, len(graph.classes)]))
     ]
     adam, snapshots = torch.optim.Adam(weights, settings.train.lr), {}
     for step in range(epochs + 1):

@@ -1,34 +1,43 @@
-"""When each seed stops, and which of its epochs was best. Only validation scores come in here."""
+"""When one seed stops, and which of its epochs was best. Only validation scores come in here."""
 
-import numpy as np
+import math
+from collections import deque
 
 from gcn_runner.settings.train import Train
 
 
 class Stopping:
-    def __init__(self, settings: Train, seeds: int) -> None:
-        self._settings = settings
-        self._recent = np.zeros((seeds, min(settings.window, settings.epochs)))
-        self._best_loss, self._best_acc = np.full(seeds, np.inf), np.full(seeds, -1.0)
-        self.best_epoch = np.zeros(seeds, np.int64)
+    """`score` is the measure that `train.monitor` names, or else accuracy."""
 
-    def improved(self, epoch: int, seeds: np.ndarray, loss: np.ndarray, acc: np.ndarray) -> np.ndarray:
-        """Which of `seeds` have a new best. Between equal accuracies, the lower loss wins."""
-        better = loss < self._best_loss[seeds]
-        if self._settings.monitor == "acc":
-            better = (acc > self._best_acc[seeds]) | (better & (acc == self._best_acc[seeds]))
-        rows = seeds[better]
-        self._best_loss[rows], self._best_acc[rows], self.best_epoch[rows] = loss[better], acc[better], epoch
+    def __init__(self, settings: Train) -> None:
+        self._settings = settings
+        self._recent: deque[float] = deque(maxlen=settings.window)
+        self._best = (-math.inf, -math.inf)
+        self._lowest_loss, self._highest_score, self._record_epoch = math.inf, -math.inf, 0
+        self._rising = False
+        self.epoch = self.best_epoch = 0
+
+    def observe(self, loss: float, score: float) -> bool:
+        """Take in the next epoch, and say whether it is the best so far. Between equal scores, the lower loss wins."""
+        self.epoch += 1
+        records = loss <= self._lowest_loss, score >= self._highest_score
+        self._lowest_loss, self._highest_score = min(self._lowest_loss, loss), max(self._highest_score, score)
+        self._record_epoch = self.epoch if any(records) else self._record_epoch
+        if self._settings.stop == "window":
+            self._rising = loss > sum(self._recent) / self._settings.window
+            self._recent.append(loss)
+        merit = (0.0 if self._settings.monitor == "loss" else score, -loss)
+        if better := all(records) if self._settings.monitor == "both" else merit > self._best:
+            self._best, self.best_epoch = merit, self.epoch
         return better
 
-    def stops(self, epoch: int, seeds: np.ndarray, loss: np.ndarray) -> np.ndarray:
-        """Which of `seeds` stop after this epoch, counted from 1."""
+    @property
+    def stops(self) -> bool:
         settings = self._settings
-        if settings.stop == "patience":
-            return epoch - self.best_epoch[seeds] >= settings.patience
-        if settings.stop == "none":
-            return np.zeros(len(seeds), bool)
-        # The rule of the authors' code: with a window of 10, it applies from the 12th epoch on.
-        rising = loss > self._recent[seeds].sum(axis=1) / settings.window
-        self._recent[seeds, (epoch - 1) % settings.window] = loss
-        return rising & (epoch > settings.window + 1)
+        if self.epoch >= settings.epochs or self.epoch <= settings.min_epochs or settings.stop == "none":
+            return self.epoch >= settings.epochs
+        if settings.stop == "window":  # Kipf and Welling's code: a window of 10 applies from the 12th epoch on
+            return self._rising and self.epoch > settings.window + 1
+        return (
+            self.epoch - (self.best_epoch if settings.stop == "patience" else self._record_epoch) >= settings.patience
+        )

@@ -4,10 +4,22 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
-from graphs import DOUBLE, GRAPHS, POLYNOMIALS, dense_terms, logits, network, normalized, path, random_graph, shaken
+from graphs import (
+    DOUBLE,
+    GRAPHS,
+    POLYNOMIALS,
+    dense_terms,
+    jacobi_terms,
+    logits,
+    network,
+    normalized,
+    path,
+    random_graph,
+    shaken,
+)
 from numpy.testing import assert_allclose
 
-from gcn_runner.ops.dropout import seed_keys
+from gcn_runner.ops.dropout import Draw
 
 X = np.random.default_rng(1).standard_normal((14, 5)).astype(np.float32)
 
@@ -19,9 +31,15 @@ def dense_network(name, a, model, weights):
             h = h.clip(0)
             h = skip = h + skip if model.residual and skip is not None else h
         bias, last = w.get(f"{layer}.bias", 0), layer == model.layers - 1
-        if model.propagate == "last":
+        if name == "jacobi":
+            gains = np.cumprod([1, *np.tanh(w["0.eta"][1:])])
+            h, terms = h @ w["0.weight"] + bias, jacobi_terms(normalized(a), model.K, 1.0, 0.25)
+            h = sum(gain * term @ h * theta for gain, term, theta in zip(gains, terms, w["0.theta"], strict=True))
+        elif name == "sgc" or (model.propagate == "first" and not layer):
+            h = dense_terms(name, a, model.K)[0] @ h @ w[f"{layer}.weight"] + bias
+        elif model.propagate != "each":
             h = h @ w[f"{layer}.weight"] + bias
-            h = dense_terms(name, a, model.K, w.get(f"{layer}.theta"))[0] @ h if last else h
+            h = dense_terms(name, a, model.K, w.get(f"{layer}.theta"))[0] @ h if last and name != "grand" else h
         else:
             terms = dense_terms(name, a, model.K)
             h = sum(t @ h @ m for t, m in zip(terms, np.hsplit(w[f"{layer}.weight"], len(terms)), strict=True)) + bias
@@ -35,7 +53,7 @@ def test_both_methods_equal_the_dense_formula(name, graph, kernels):
         for backend, tolerance in ((DOUBLE, 1e-9), (kernels, 2e-5)):
             net = network(GRAPHS[graph], X, f"model={name}", f"model.method={method}", backend=backend)
             weights = shaken(net)
-            expected = dense_network(name, GRAPHS[graph], net.settings, weights)
+            expected = dense_network(name, GRAPHS[graph], net.design, weights)
             assert_allclose(logits(net, weights)[0], expected, atol=tolerance * max(1, abs(expected).max()))
 
 
@@ -44,7 +62,7 @@ def test_deep_residual_chebyshev_of_any_order(order):
     words = "model=cheb", f"K={order}", "model.layers=4", "model.residual=true", "model.bias=true"
     net = network(GRAPHS["weighted"], sp.csr_array(X), *words)
     weights = shaken(net)
-    assert_allclose(logits(net, weights)[0], dense_network("cheb", GRAPHS["weighted"], net.settings, weights), 1e-6)
+    assert_allclose(logits(net, weights)[0], dense_network("cheb", GRAPHS["weighted"], net.design, weights), 1e-6)
 
 
 def test_the_self_loop_weight_adds_to_existing_loops():
@@ -61,19 +79,20 @@ def test_equals_pyg_with_copied_weights(name):
 
     a, x = random_graph(14, 6, weighted=True), torch.tensor(X).double()
     edges = dense_to_sparse(torch.tensor(a))
-    net = network(a, X, f"model={name}", "K=3", "model.layers=1", "model.bias=false")
+    net = network(a, X, f"model={name}", "K=3", "model.layers=1", "model.bias=true")
     weights = shaken(net)
-    w = weights["0.weight"][0]
+    w, bias = weights["0.weight"][0], weights["0.bias"][0]
     if name == "appnp":
-        expected = nn.APPNP(3, 0.1)(x @ w, *edges)
+        expected = nn.APPNP(3, 0.1)(x @ w + bias, *edges)
     elif name == "cheb":
-        conv = nn.ChebConv(5, 3, K=4, bias=False).double()
+        conv = nn.ChebConv(5, 3, K=4).double()
+        conv.bias.data = bias
         for linear, matrix in zip(conv.lins, w.chunk(4, 1), strict=True):
             linear.weight.data = matrix.T
         expected = conv(x, *edges, lambda_max=float(np.linalg.eigvalsh(np.eye(14) - normalized(a))[-1]))
     else:
-        conv = nn.GCNConv(5, 3, bias=False) if name == "gcn" else nn.SGConv(5, 3, K=3, bias=False)
-        conv.lin.weight.data = w.T
+        conv = nn.GCNConv(5, 3) if name == "gcn" else nn.SGConv(5, 3, K=3)
+        conv.lin.weight.data, (conv if name == "gcn" else conv.lin).bias.data = w.T, bias
         expected = conv(x, *edges)
     assert_allclose(logits(net, weights)[0], expected.detach(), atol=1e-9)
 
@@ -92,7 +111,7 @@ def test_order_k_reaches_exactly_k_hops(order):
 )
 def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kernels):
     features = np.random.default_rng(0).standard_normal((200, 9)).clip(0).astype(np.float32)
-    targets, draw = np.array([3, 50, 51, 199]), (seed_keys(np.array([4, 5])), 7)
+    targets, draw = np.array([3, 50, 51, 199]), Draw.of(np.array([4, 5]), 7)
     for backend, tolerance in ((DOUBLE, 1e-11), (kernels, 1e-4)):
         net = network(
             random_graph(200, 2), sp.csr_array(features) if sparse else features, *words.split(), backend=backend
@@ -107,15 +126,17 @@ def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kern
         torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
 
 
-@pytest.mark.parametrize("words", ["model=cheb", "model=bernnet K=3", "model=spectral", "model=gcn model.bias=true"])
+@pytest.mark.parametrize(
+    "words", ["model=cheb", "model=bernnet K=3", "model=spectral", "model=gcn model.bias=true", "model=jacobi K=3"]
+)
 def test_gradients_match_finite_differences(words):
     net = network(GRAPHS["weighted"], sp.csr_array(X), "model.hidden=3", *words.split())
-    weights, view, draw = shaken(net, (0, 1)), net.view(np.arange(5)), (seed_keys(np.arange(2)), 1)
+    weights, view, draw = shaken(net, (0, 1)), net.view(np.arange(5)), Draw.of(np.arange(2), 1)
     with DOUBLE.ops() as ops:
 
         def loss(*values):
             out = net.forward(ops, dict(zip(weights, values, strict=True)), view, draw)
-            return ops.cross_entropy(out, torch.arange(5) % 3)[0]
+            return ops.cross_entropy(out, torch.arange(5) % 3, torch.arange(1.0, 6).double())[0]
 
         assert torch.autograd.gradcheck(loss, [w.requires_grad_() for w in weights.values()], fast_mode=True)
 

@@ -102,7 +102,7 @@ def test_estimates_for_large_graphs_follow_the_exact_shares():
 
 
 def test_the_public_names():
-    names = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "train"]
+    names = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "load", "train"]
     assert sorted(gcn_runner.__all__) == names and all(callable(getattr(gcn_runner, name)) for name in names)
 
 

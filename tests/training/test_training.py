@@ -7,14 +7,18 @@ import pytest
 import torch
 import torch.nn.functional as F
 from graphs import DOUBLE, network, normalized, settings
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gcn_runner.data.readers.synthetic import sbm
 from gcn_runner.data.splits import draw_splits
+from gcn_runner.errors import UserError
 from gcn_runner.ops.backend import Backend
-from gcn_runner.ops.dropout import Dropout, mix, seed_keys
+from gcn_runner.ops.dropout import Draw, mix
+from gcn_runner.ops.layout import lay_out
+from gcn_runner.results.metrics import entry
 from gcn_runner.settings.datasets import Sbm
-from gcn_runner.training.chunks import lay_out
 from gcn_runner.training.scores import score
 from gcn_runner.training.stopping import Stopping
 from gcn_runner.training.trainer import train_all
@@ -25,8 +29,10 @@ GRAPH = sbm(Sbm(name="sbm", nodes=150, classes=3, degree=3, homophily=0.5, featu
 
 def train(backend, *words, seeds=(0,), labels=GRAPH.labels, features=GRAPH.features):
     net, own = network(GRAPH.adjacency, features, *words, backend=backend), settings(*words)
-    chunks = list(train_all(net, own.effective_model, own.train, labels, [SPLIT], np.array(seeds)))
-    return [run for chunk in chunks for run in chunk.runs], [h for chunk in chunks for h in chunk.histories]
+    outcomes = [
+        done for chunk in train_all(net, own.train, labels, [SPLIT], np.array(seeds)) for done in chunk.outcomes
+    ]
+    return [entry(outcome) for outcome in outcomes], [outcome.history for outcome in outcomes]
 
 
 def naive(seed):
@@ -41,7 +47,7 @@ def naive(seed):
     def drop(h, epoch, layer):
         if epoch is None:
             return h
-        key = int(Dropout.at(0.5, seed_keys(np.array([seed])), epoch, layer).keys[0])
+        key = int(Draw.of(np.array([seed]), epoch).keys_at(layer)[0])
         return h * 2 * (mix(mix(torch.arange(h.numel()).view(h.shape)) ^ key) >= 2**31)
 
     def scores(nodes, epoch=None):
@@ -72,8 +78,7 @@ def test_a_naive_dense_gcn_tracks_the_trainer_step_by_step(kernels):
 
 
 @pytest.mark.parametrize("words", ["model=gcn", "model=cheb K=3", "model=gpr K=3 train.patience=5 train.epochs=60"])
-def test_a_seed_alone_matches_that_seed_in_a_batch_to_the_bit(kernels, words, monkeypatch):
-    monkeypatch.setattr("gcn_runner.training.chunks.WORKER_BYTES", 1)
+def test_a_seed_alone_matches_that_seed_in_a_batch_to_the_bit(kernels, words):
     runs, histories = train(replace(kernels, threads=2), *words.split(), seeds=range(7))
     (alone,), (history,) = train(replace(kernels, threads=1), *words.split(), seeds=[5])
     assert alone == runs[5] and not np.array_equal(histories[4][:5], histories[5][:5])
@@ -88,7 +93,7 @@ def test_dense_features_take_the_same_course_as_sparse_ones(kernels):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.parametrize("model", ["gcn", "cheb", "gpr", "spectral"])
+@pytest.mark.parametrize("model", ["gcn", "cheb", "gpr", "spectral", "gcn2", "dagnn", "jacobi", "grand"])
 def test_the_twins_train_like_the_kernels(kernels, model, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
@@ -97,13 +102,15 @@ def test_the_twins_train_like_the_kernels(kernels, model, device):
     assert_allclose(np.array(ours)[..., ::2], np.array(theirs)[..., ::2], atol=1e-3)
 
 
-@pytest.mark.parametrize("protocol", ["paper", "best_val"])
+@pytest.mark.parametrize("protocol", ["paper", "best_val", "consistency train.epochs=9"])
 def test_test_labels_touch_only_the_test_score(kernels, protocol):
     wrong = GRAPH.labels.copy()
     wrong[SPLIT.test] = (wrong[SPLIT.test] + 1) % 3
-    ((a,), first), ((b,), second) = (train(kernels, f"train={protocol}", labels=own) for own in (GRAPH.labels, wrong))
+    ((a,), first), ((b,), second) = (
+        train(kernels, *f"train={protocol}".split(), labels=own) for own in (GRAPH.labels, wrong)
+    )
     assert_array_equal(first, second)
-    assert {key for key in a if a[key] != b[key]} == {"test_acc", "test_f1"}
+    assert {"test_acc"} <= {key for key in a if a[key] != b[key]} <= {"test_acc", "test_f1"}
 
 
 def test_best_val_keeps_the_best_epoch_and_waits_out_its_patience(kernels):
@@ -112,11 +119,24 @@ def test_best_val_keeps_the_best_epoch_and_waits_out_its_patience(kernels):
         assert run["epochs"] == run["kept_epoch"] + 9
 
 
-def test_the_window_rule_starts_at_epoch_12():
-    rule = Stopping(settings().train, 1)
-    assert [bool(rule.stops(epoch, np.array([0]), np.array([epoch]))[0]) for epoch in range(1, 13)] == [False] * 11 + [
-        True
-    ]
+def stopped(words, losses, scores=None):
+    """The epoch that a rule stops at, and the best one."""
+    rule = Stopping(settings(*words.split()).train)
+    for loss, own in zip(losses, scores or [0] * len(losses), strict=True):
+        rule.observe(loss, own)
+        if rule.stops:
+            return rule.epoch, rule.best_epoch
+
+
+def test_the_window_rule_starts_at_epoch_12_or_after_the_least_epochs():
+    assert [stopped(words, range(50))[0] for words in ("", "train.min_epochs=30")] == [12, 31]
+
+
+def test_either_record_renews_patience_and_a_tie_counts():
+    losses, scores = [5, 4, 6, 3, 7, 7, 7, 7], [1, 2, 3, 1, 3, 2, 2, 2]
+    rules = "train.stop=either train.patience=2 train.monitor="
+    assert [stopped(rules + own, losses, scores) for own in ("loss", "acc", "both")] == [(7, 4), (7, 3), (7, 2)]
+    assert stopped("train.stop=patience train.patience=2", losses, scores) == (5, 3)
 
 
 def test_a_diverged_seed_leaves_the_others_as_they_were(kernels, monkeypatch):
@@ -135,24 +155,76 @@ def test_a_diverged_seed_leaves_the_others_as_they_were(kernels, monkeypatch):
     assert [runs[i] for i in (0, 2, 3)] == [healthy[i] for i in (0, 2, 3)]
 
 
-def test_chunks_stop_growing_with_the_seeds(kernels):
-    net = network(GRAPH.adjacency, GRAPH.features, backend=kernels)
-    few, many = (lay_out(net, np.arange(count), 1) for count in (100_000, 1_000_000))
+def test_chunks_stop_growing_with_the_seeds_and_share_the_cores(kernels):
+    footprint = network(GRAPH.adjacency, GRAPH.features, backend=kernels).footprint
+    few, many = (lay_out(kernels, footprint, np.arange(count), 1) for count in (100_000, 1_000_000))
     assert len(many.chunks[0]) < 1.1 * len(few.chunks[0]) < 100_000 / 4
-    assert many.workers * many.threads <= kernels.threads
+    layouts = [lay_out(kernels, footprint, np.arange(seeds), splits) for seeds, splits in [(1, 1), (2, 1), (1, 10)]]
+    assert [(own.workers, own.threads) for own in layouts] == [(1, 2), (2, 1), (2, 1)]
 
 
-def test_a_second_worker_starts_only_for_enough_work(kernels):
-    net = network(GRAPH.adjacency, GRAPH.features, backend=replace(kernels, threads=2))
-    assert [lay_out(net, np.arange(seeds), splits).workers for seeds, splits in [(2, 1), (1, 10), (1000, 1)]] == [
-        1,
-        1,
-        2,
-    ]
+def test_a_chunk_that_runs_out_of_memory_is_halved(kernels, monkeypatch):
+    from gcn_runner.nn.network import Network
+
+    expected, initial, most = train(kernels, "train.epochs=5", seeds=range(8))[0], Network.initial, 1
+
+    def cramped(self, seeds):
+        return initial(self, seeds) if len(seeds) <= most else torch.empty(2**50)
+
+    monkeypatch.setattr(Network, "initial", cramped)
+    assert train(kernels, "train.epochs=5", seeds=range(8))[0] == expected
+    most = 0
+    with pytest.raises(UserError, match="ran out of memory"):
+        train(kernels, "train.epochs=5")
 
 
-def test_scores_on_an_80_20_imbalance():
-    labels, margins = np.array([0] * 8 + [1] * 2), np.array([-5, -4, -3, -2, -1, -1, -1, 2, -1, 3.0])
-    scores = score(np.stack([np.zeros(10), margins], 1), labels)
-    assert scores["acc"] == 0.8 and scores["precision"] == scores["recall"] == [7 / 8, 1 / 2]
-    assert scores["f1"] == (7 / 8 + 1 / 2) / 2 and scores["roc_auc"] == (5.5 + 8) / 16
+@given(st.integers(0, 999), st.integers(2, 5))
+def test_scores_equal_scikit_learns(seed, classes):
+    from sklearn import metrics
+
+    rng = np.random.default_rng(seed)
+    labels, logits = np.append([0, 1], rng.integers(classes, size=30)), rng.integers(4, size=(32, classes)) / 2
+    ours, guesses = score(logits, labels), logits.argmax(1)
+    assert (ours.acc, ours.f1) == pytest.approx(
+        (np.mean(labels == guesses), metrics.f1_score(labels, guesses, average="macro"))
+    )
+    by_class = metrics.precision_recall_fscore_support(labels, guesses, labels=range(classes), zero_division=0)
+    assert_allclose([ours.precision, ours.recall, ours.class_f1], by_class[:3])
+    assert ours.roc_auc == (
+        pytest.approx(metrics.roc_auc_score(labels, logits[:, 1] - logits[:, 0])) if classes == 2 else None
+    )
+
+
+@pytest.mark.parametrize(("monitor", "key"), [("auc", "val_roc_auc"), ("f1", "val_f1")])
+def test_the_monitored_score_picks_the_epoch_and_ends_training(kernels, monitor, key):
+    rules = settings("train=best_val", "train.patience=7", f"train.monitor={monitor}").train
+    net = network(GRAPH.adjacency, GRAPH.features, backend=kernels, classes=2)
+    for chunk in train_all(net, rules, (GRAPH.labels == 0).astype(int), [SPLIT], np.arange(3)):
+        for outcome in chunk.outcomes:
+            scores = outcome.history[:, 4]
+            assert entry(outcome)[key] == scores.max() == scores[outcome.kept_epoch - 1]
+            assert outcome.epochs == outcome.kept_epoch + 7
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "model=tuned_gcn model.hidden=40",
+        "model=gcn2 model.layers=3 model.norm=layer",
+        "model=dagnn K=3 train=consistency",
+        "model=jacobi K=4 train.class_weight=balanced",
+        "model=grand model.network=grand model.norm=batch",
+        "model=spectral model.skip=linear",
+    ],
+)
+def test_a_replay_on_threads_equals_running_every_epoch_and_a_seed_equals_itself_in_a_batch(
+    kernels, words, monkeypatch
+):
+    words = (*words.split(), "train.epochs=6")
+    for name in ("workspace.WORTH_A_PART", "tape.WORTH_WAKING"):
+        monkeypatch.setattr(f"gcn_runner.ops.kernels.{name}", 1)
+    (replayed,) = train(kernels, *words, seeds=[2])[1]
+    assert_allclose(train(replace(kernels, threads=1), *words, seeds=range(3))[1][2], replayed, rtol=1e-4)
+    assert_allclose(train(DOUBLE, *words, seeds=[2])[1][0][:, ::2], replayed[:, ::2], rtol=5e-3)
+    monkeypatch.setattr("gcn_runner.ops.kernels.host.Kernels.repeated", lambda self, step: step)
+    assert_array_equal(train(kernels, *words, seeds=[2])[1][0], replayed)

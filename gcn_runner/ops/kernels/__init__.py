@@ -6,54 +6,66 @@ order that the share does not affect, so results are the same to the bit for any
 
 import importlib
 import logging
-import shutil
 import sys
 import tempfile
 import threading
 from pathlib import Path
 
-from gcn_runner.files import fingerprint, locked, writable
+import numpy as np
+
+from gcn_runner.files import Arrays, cached, fingerprint
 
 log = logging.getLogger(__name__)
 
-MODULES = [f"{__name__}.{name}" for name in ("sparse", "dense", "learning")]
+COMPILED = ["dense", "dropping", "learning", "player", "pointwise", "recurrence", "simd", "sparse"]
+COMPILED += ["../dropout", "../primitives"]  # for their constants
 _loading = threading.Lock()
+_sound: bool | None = None
 
 
-def load(cache: Path) -> None:
-    """Import the kernels, which compiles them or reads them from `cache`."""
+def load(cache: Path) -> bool:
+    """Import the kernels, which compiles them or reads them from `cache`. Returns whether they can be trusted."""
+    global _sound
     with _loading:
-        if all(name in sys.modules for name in MODULES):
-            return
-        if writable(cache):
-            _load_cached(cache)
-        else:
-            log.warning("Cannot write to %s, so each run compiles anew. Set cache_dir= to mend that.", cache)
-            with tempfile.TemporaryDirectory() as scratch:
-                _load_cached(Path(scratch))
+        if _sound is None:
+            _sound = _load(cache)
+            if not _sound:
+                log.warning("The CPU kernels compile wrongly for this processor, so slower plain torch is used.")
+        return _sound
 
 
-def _load_cached(cache: Path) -> None:
+def _load(cache: Path) -> bool:
+    """numba checks none of its files, and wants to write beside them. So it only ever sees a private copy."""
     import numba
+    from llvmlite import binding
 
-    # numba watches only a kernel's own file, so the folder's name covers what the kernels import.
     here = Path(__file__).parent
-    sources = [path.read_text("utf-8") for path in [*sorted(here.glob("*.py")), here.parent / "dropout.py"]]
-    folder = cache / fingerprint(sources, str(here), numba.__version__, sys.version)
-    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        with locked(folder):  # numba's index is not safe under concurrent writers
-            if not folder.exists():
-                log.info("Compiling the CPU kernels. This happens once, and takes 10 to 30 seconds.")
-            try:
-                _import_all()
-            except Exception:  # a damaged cache fails in many ways, and a real fault will come again
-                shutil.rmtree(folder, ignore_errors=True)
-                _import_all()
-    finally:
-        numba.config.CACHE_DIR = users_setting
+    paths = [here / f"{name}.py" for name in COMPILED]
+    sources = [(str(path), path.stat().st_mtime, path.read_text("utf-8")) for path in paths]
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), numba.config.CPU_NAME
+    with tempfile.TemporaryDirectory(prefix="gcn-run-") as scratch:
+        folder = Path(scratch)
 
+        def build() -> Arrays:
+            log.info("Compiling the CPU kernels. This happens once, and takes 10 to 40 seconds.")
+            sound = importlib.import_module(f"{__name__}.check").agree()
+            made = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.glob("*/*.nb?")}
+            return {name: np.frombuffer(content, np.uint8) for name, content in made.items()} | {
+                "sound": np.array([sound])
+            }
 
-def _import_all() -> None:
-    for name in MODULES:
-        importlib.import_module(name)
+        users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, scratch
+        try:
+            files = cached(
+                cache / f"{fingerprint(sources, processor, numba.__version__, sys.version)}.safetensors", build
+            )
+            sound = bool(files.pop("sound")[0])
+            if f"{__name__}.host" not in sys.modules:
+                for name, content in files.items():
+                    path = folder / Path(name).parent.name / Path(name).name
+                    path.parent.mkdir(exist_ok=True)
+                    path.write_bytes(content.tobytes())
+                importlib.import_module(f"{__name__}.host")
+        finally:
+            numba.config.CACHE_DIR = users_setting
+    return sound

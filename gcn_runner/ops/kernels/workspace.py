@@ -3,30 +3,37 @@
 import bisect
 import math
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 
 CACHE_LINE = 64
-WORTH_A_THREAD = 8_000_000  # multiply-adds; waking a thread costs about as much as a tenth of that
+# In multiply-adds. Waking a thread costs about a tenth of the first. In a replay the helpers are awake.
+WORTH_A_THREAD, WORTH_A_PART = 8_000_000, 500_000
+
+Watcher = Callable[[Any, int, tuple[Any, ...]], None]
 
 
 class Workspace:
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._helpers = ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=(True,))
+        self.helpers = ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=(True,))
+        self.busy = False  # whether some call was worth waking a thread for
+        self._watcher: Watcher | None = None
         self._sizes: list[int] = []
         self._buffers: list[np.ndarray] = []
         self._tenants: list[Callable[[], np.ndarray | None]] = []
+        self._by_address: list[tuple[int, np.ndarray]] = []
 
     def __enter__(self) -> "Workspace":
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._helpers.shutdown()
+        self.helpers.shutdown()
 
     def empty(self, *shape: int, dtype: type = np.float32) -> np.ndarray:
         """An aligned array of 4-byte items, in the smallest buffer whose last array has been let go.
@@ -41,18 +48,41 @@ class Workspace:
                 break
         else:
             slot, raw = first, np.empty(size + CACHE_LINE, np.uint8)
+            buffer = raw[-raw.ctypes.data % CACHE_LINE :]
             self._sizes.insert(slot, size)
-            self._buffers.insert(slot, raw[-raw.ctypes.data % CACHE_LINE :])
+            self._buffers.insert(slot, buffer)
             self._tenants.insert(slot, lambda: None)
+            bisect.insort(self._by_address, (buffer.ctypes.data, buffer))
         array: np.ndarray = np.ndarray(shape, dtype, self._buffers[slot])
         self._tenants[slot] = weakref.ref(array)
         return array
 
+    def alias(self, array: np.ndarray) -> np.ndarray:
+        """An array on the same memory, which keeps that alive but reserves no buffer."""
+        address = array.ctypes.data
+        if after := bisect.bisect(self._by_address, address, key=lambda entry: entry[0]):
+            start, buffer = self._by_address[after - 1]
+            if array.size and address - start < len(buffer):
+                return np.ndarray(array.shape, array.dtype, buffer, address - start, array.strides)
+        return array
+
     def parts(self, work: int) -> int:
-        return max(1, min(self.threads, work // WORTH_A_THREAD))
+        self.busy |= work >= 2 * WORTH_A_THREAD
+        return max(1, min(self.threads, work // (WORTH_A_PART if self._watcher else WORTH_A_THREAD)))
 
     def run(self, kernel: Callable[..., None], parts: int, *args: Any) -> None:
-        others = [self._helpers.submit(kernel, part, parts, *args) for part in range(1, parts)]
+        others = [self.helpers.submit(kernel, part, parts, *args) for part in range(1, parts)]
         kernel(0, parts, *args)
         for other in others:
             other.result()
+        if self._watcher:
+            self._watcher(kernel, parts, args)
+
+    @contextmanager
+    def watched(self, watcher: Watcher) -> Iterator[None]:
+        """`watcher` hears of each kernel that runs in this block."""
+        self._watcher = watcher
+        try:
+            yield
+        finally:
+            self._watcher = None
