@@ -3,8 +3,10 @@
 import logging
 import multiprocessing
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 LOGGER = logging.getLogger("gcn_runner")
 
@@ -27,17 +29,41 @@ class _Terminal(logging.Handler):
             print(text, file=sys.stderr, flush=True)
 
 
-class _Transcript(logging.Handler):
+class _Transcripts(logging.Handler):
+    """Gives each message to the transcripts of its own context. It is on the logger while any transcript is open."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-        self.lines: list[str] = []
+        self.current: ContextVar[tuple[list[str], ...]] = ContextVar("transcripts", default=())
+        self._counting, self._open, self._level_before = threading.Lock(), 0, logging.NOTSET
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.lines.append(self.format(record) + "\n")
+        for lines in self.current.get():
+            lines.append(self.format(record) + "\n")
         others = [*LOGGER.handlers, *logging.root.handlers]
         if others == [self] and record.levelno > logging.INFO:  # Python would have shown it, but for this handler
             print(printable(record.getMessage()), file=sys.stderr)
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        with self._counting:
+            if not self._open:
+                self._level_before = LOGGER.level
+                LOGGER.addHandler(self)
+                LOGGER.setLevel(logging.INFO)
+            self._open += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._open -= 1
+                if not self._open:
+                    LOGGER.removeHandler(self)
+                    LOGGER.setLevel(self._level_before)
+
+
+_TRANSCRIPTS = _Transcripts()
 
 
 def log_to_terminal() -> None:
@@ -50,21 +76,27 @@ def log_to_terminal() -> None:
 
 @contextmanager
 def transcript() -> Iterator[list[str]]:
-    """Yield a list that gathers the messages of this block, a line each."""
-    handler, level = _Transcript(), LOGGER.level
-    LOGGER.addHandler(handler)
-    LOGGER.setLevel(logging.INFO)
+    """Yield a list that gathers the messages of this block, a line each, and none of another thread's.
+
+    A worker thread adds to it if it runs in a copy of this context: `pool.submit(copy_context().run, work)`.
+    """
+    lines: list[str] = []
+    token = _TRANSCRIPTS.current.set((*_TRANSCRIPTS.current.get(), lines))
     try:
-        yield handler.lines
+        with _TRANSCRIPTS.attached():
+            yield lines
     finally:
-        LOGGER.removeHandler(handler)
-        LOGGER.setLevel(level)
+        _TRANSCRIPTS.current.reset(token)
 
 
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar. There is none off a terminal, or in a launcher's worker."""
-    if not sys.stderr.isatty() or multiprocessing.current_process().name != "MainProcess":
+    """Yield a function that advances a bar. There is none off a terminal, or in a worker of any kind."""
+    is_main = (
+        multiprocessing.current_process().name == "MainProcess"
+        and threading.current_thread() is threading.main_thread()
+    )
+    if not (is_main and sys.stderr and sys.stderr.isatty()):
         yield lambda amount: None
         return
     from rich.console import Console

@@ -14,15 +14,17 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gcn_runner.cli.arguments import parse_arguments
-from gcn_runner.config import resolvers
+from gcn_runner.config import grid, resolvers
 from gcn_runner.config.checking import checked, origin_of
 from gcn_runner.config.loader import Loader
 from gcn_runner.config.mistakes import worded_errors
+from gcn_runner.config.rerunning import RerunLoader, rerun_folder
 from gcn_runner.config.shipped import CONF
-from gcn_runner.config.words import given, parse
+from gcn_runner.config.words import given
 from gcn_runner.console import LOGGER, log_to_terminal, printable
 from gcn_runner.jobs import job as jobs
 from gcn_runner.results.stored import read_result
+from gcn_runner.results.sweeps import MANIFEST
 
 
 def run(words: list[str]) -> int:
@@ -55,7 +57,9 @@ def _start_hydra(arguments: Namespace) -> Hydra:
     version.setbase("1.3")
     resolvers.register(prefix="")  # for --resolve, and for Hydra's own settings
     main = arguments.config_path or f"pkg://{CONF}"
-    hydra = Hydra("gcn-run", Loader.over(arguments.config_dir, main if "://" in main else str(Path(main).absolute())))
+    hydra = Hydra(
+        "gcn-run", RerunLoader.over(arguments.config_dir, main if "://" in main else str(Path(main).absolute()))
+    )
     GlobalHydra.instance().initialize(hydra)
     return hydra
 
@@ -80,9 +84,9 @@ def _showed(hydra: Hydra, parser: ArgumentParser, arguments: Namespace) -> bool:
 def _is_sweep(loader: Loader, arguments: Namespace) -> bool:
     if arguments.multirun or given(arguments.overrides).get("resume", "null") != "null":
         return True
-    choices = [word for word in arguments.overrides if "." not in word.partition("=")[0] or word.startswith("hydra.")]
-    config = loader.compose([word for word in choices if not parse(word).is_sweep_override()], arguments.config_name)
-    return config.hydra.mode == RunMode.MULTIRUN
+    if (folder := rerun_folder(arguments.overrides)) is not None:
+        return (folder / MANIFEST).exists()
+    return grid.hydra_settings(loader, arguments.config_name, arguments.overrides).mode == RunMode.MULTIRUN
 
 
 def _job(config: DictConfig) -> int:

@@ -13,15 +13,18 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from gcn_runner.cli.repeating import repeated
 from gcn_runner.config import grid
 from gcn_runner.config.checking import check_what_jobs_share, checked, origin_of
 from gcn_runner.config.loader import Loader
+from gcn_runner.config.rerunning import rerun_folder
 from gcn_runner.config.words import given, key_of, parse, replaced
 from gcn_runner.console import LOGGER, log_to_terminal
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_text
 from gcn_runner.jobs import sweep as sweeps
-from gcn_runner.results.sweeps import Sweep
+from gcn_runner.jobs.rerun import require_new_folder
+from gcn_runner.results.sweeps import MANIFEST, Sweep
 
 GRID = "hydra._internal.core_plugins.basic_sweeper.BasicSweeper"
 
@@ -31,30 +34,37 @@ def run_sweep(hydra: Hydra, name: str, words: list[str], command: list[str]) -> 
     loader: Loader = hydra.config_loader
     words = grid.without_globs(loader, [*_in_resumed_folder(words), "hydra.mode=MULTIRUN"])
     of_hydra = [word for word in words if parse(word).is_hydra_override()]
-    presets = _presets(loader, name, words)
+    presets = grid.presets(loader, name, words)
+    is_grid = grid.hydra_settings(loader, name, words).sweeper._target_ == GRID
     words = grid.opened(loader, name, [word for word in words if word not in of_hydra], presets)
-    config = hydra.compose_config(name, [*of_hydra, *words], RunMode.MULTIRUN, with_log_configuration=True)
-    swept = grid.swept_keys([*presets, *words])
+    swept, jobs = grid.swept_keys([*presets, *words]), grid.combinations([*presets, *words]) if is_grid else None
+    source, earlier = rerun_folder(words), None
+    if source is not None and (source / MANIFEST).exists():
+        if jobs is None:
+            raise UserError("rerun= repeats the jobs that a sweep ran, so it needs no sweeper. Leave that out.")
+        earlier = Sweep.open(source)
+        swept, jobs = list(dict.fromkeys([*earlier.swept, *swept])), repeated(earlier, jobs)
+
+    shared = jobs[0] if earlier and jobs else words
+    config = hydra.compose_config(name, [*of_hydra, *shared], RunMode.MULTIRUN, with_log_configuration=True)
     check_what_jobs_share(origin_of(config, config.hydra), swept)
     if "task" in swept or config.task in ("predict", "report"):
         raise UserError("A sweep does one task, and that cannot be predict or report. Leave out -m.")
-    if config.hydra.sweeper._target_ == GRID:
-        jobs = grid.combinations([*presets, *words])
-        grid.check_choices(loader, name, jobs, of_hydra)
-        total = len(jobs)
-    else:
-        jobs, total = None, _prepare_search(config, swept, given(of_hydra))
-    folder = Path(config.hydra.sweep.dir)
+    grid.check_choices(loader, name, jobs or [], of_hydra)
+    total = _prepare_search(config, swept, given(of_hydra)) if jobs is None else len(jobs)
+    folder, experiment = Path(config.hydra.sweep.dir), earlier.experiment if earlier else config.experiment
+    require_new_folder(folder, source)
     if config.resume is not None:
-        _require_own_command(Sweep.open(folder), config, swept, [*presets, *words])
+        _require_own_command(Sweep.open(folder), experiment, swept, [*presets, *words])
+
     typed = shlex.join(["gcn-run", *(word for word in command if key_of(word) not in ("resume", "hydra.sweep.dir"))])
     with sweeps.reserved(folder):
-        sweep = Sweep.begin(folder, typed, config.task, config.experiment, swept, total)
+        sweep = Sweep.begin(folder, typed, config.task, experiment, swept, total)
         try:
             with _worded_launcher_errors():
                 _launch(loader, config, sweep, words, jobs)
         finally:
-            status = sweeps.finish(sweep)
+            status = sweeps.finish(sweep, source)
     return status
 
 
@@ -65,13 +75,6 @@ def _in_resumed_folder(words: list[str]) -> list[str]:
     if folders.get("hydra.sweep.dir", resumed) != resumed:
         LOGGER.warning("hydra.sweep.dir has no effect: a resumed sweep stays in its folder.")
     return replaced(words, [f"hydra.sweep.dir={resumed}"])
-
-
-def _presets(loader: Loader, name: str, words: list[str]) -> list[str]:
-    """The words that an experiment's file sweeps over."""
-    choices = [word for word in words if "." not in key_of(word) or parse(word).is_hydra_override()]
-    sweeper = loader.load_configuration(name, choices, RunMode.MULTIRUN).hydra.sweeper
-    return grid.without_globs(loader, [f"{key}={values}" for key, values in (sweeper.get("params") or {}).items()])
 
 
 def _prepare_search(config: DictConfig, swept: list[str], typed: dict[str, str]) -> int:
@@ -88,9 +91,9 @@ def _prepare_search(config: DictConfig, swept: list[str], typed: dict[str, str])
     return sweeper.get("n_trials", 0)
 
 
-def _require_own_command(earlier: Sweep, config: DictConfig, swept: list[str], words: list[str]) -> None:
+def _require_own_command(earlier: Sweep, experiment: str | None, swept: list[str], words: list[str]) -> None:
     """The stored command may name code, so it is shown and not run."""
-    was_more = (earlier.swept and not swept) or earlier.experiment != config.experiment
+    was_more = (earlier.swept and not swept) or earlier.experiment != experiment
     if was_more or set(map(key_of, words)) == {"resume"}:
         raise UserError(f"Add resume= to the sweep's own command:\n{earlier.resume_command}")
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.types import Override, ValueType
+from hydra.types import RunMode
+from omegaconf import DictConfig
 
 from gcn_runner.config.loader import Loader
 from gcn_runner.config.shipped import GROUPS, SETTING_GROUPS
@@ -14,6 +16,19 @@ from gcn_runner.config.words import given, key_of, parse
 from gcn_runner.errors import UserError
 
 MOST_JOBS = 100_000
+
+
+def hydra_settings(loader: Loader, name: str, words: Iterable[str]) -> DictConfig:
+    """Hydra's own settings, which an experiment's file may change. A key inside a group has no bearing on them."""
+    bearing = [word for word in words if "." not in key_of(word) or parse(word).is_hydra_override()]
+    bearing = [word for word in bearing if key_of(word) != "rerun" and not word.partition("=")[2].startswith("{")]
+    return loader.load_configuration(name, bearing, RunMode.RUN, validate_sweep_overrides=False).hydra
+
+
+def presets(loader: Loader, name: str, words: Iterable[str]) -> list[str]:
+    """The words that an experiment's file sweeps over."""
+    params = hydra_settings(loader, name, words).sweeper.get("params") or {}
+    return without_globs(loader, [f"{key}={values}" for key, values in params.items()])
 
 
 def without_globs(loader: Loader, words: Iterable[str]) -> list[str]:

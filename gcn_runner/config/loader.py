@@ -76,7 +76,7 @@ class Loader(ConfigLoaderImpl):
         single = [override for override in own if not override.is_sweep_override()]
         chosen = [override for override in single if self._chooses(override, config_name, of_hydra)]
         words = [*of_hydra, *(str(override.input_line) for override in chosen)]
-        if (key := (config_name, run_mode, *words)) not in self._composed:
+        if (key := (config_name, *words)) not in self._composed:
             self._composed[key] = super().load_configuration(
                 config_name, words, run_mode, validate_sweep_overrides=False
             )

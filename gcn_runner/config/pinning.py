@@ -34,26 +34,30 @@ def pinned(
     is_free: Callable[[str], bool],
     stated: Collection[str] = (),
 ) -> list[str]:
-    """`words`, and one for each key that is in `stated` or would lack its `wanted` value, unless it `is_free`."""
+    """`words`, and one for each key that was `stated` or would lack its `wanted` value.
+
+    A key that `is_free` keeps the value that the files give it, unless it was stated.
+    """
 
     def values_of(words: Sequence[str]) -> dict[str, Any]:
         config = loader.compose(words, name)
         return flat(resolve(origin_of(config, config.hydra).tree, complete=False)[0])
 
-    def word(key: str) -> str:
-        return f"{'' if key in found or key.startswith('tune.space') else '++'}{key}={spelled(wanted[key])}"
+    def setting(key: str) -> list[str]:
+        clear = [f"~{key}"] if isinstance(found.get(key), dict) else []  # or the two would be merged
+        return [*clear, f"{'' if key in found and not clear else '++'}{key}={spelled(wanted[key])}"]
 
     words, wanted, found = list(words), flat(wanted), values_of(words)
     for group in SETTING_GROUPS:
-        choice = wanted.get(f"{group}.name")
-        is_open = group not in given(words) and not is_free(group)
-        if is_open and (group in stated or found.get(f"{group}.name") != choice) and loader.offers(group, choice):
+        choice = wanted[f"{group}.name"]
+        is_needed = group in stated or (not is_free(group) and found.get(f"{group}.name") != choice)
+        if is_needed and group not in given(words) and loader.offers(group, choice):
             words.append(f"{group}={choice}")
             found = values_of(words)
     typed = given(words)
-    keys = [key for key in wanted if key not in typed and not is_free(key)]
-    if first := [word(key) for key in keys if key in stated]:  # others may follow from these
+    keys = [key for key in wanted if key not in typed and (not is_free(key) or (key in stated and key in found))]
+    if first := [word for key in keys if key in stated for word in setting(key)]:  # others may follow from these
         words += first
         found = values_of(words)
-    words += [word(key) for key in keys if key not in stated and found.get(key, ...) != wanted[key]]
+    words += [word for key in keys if key not in stated and found.get(key, ...) != wanted[key] for word in setting(key)]
     return words + [f"~{key}" for key in found if key not in wanted and key not in typed and not is_free(key)]

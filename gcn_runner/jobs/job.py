@@ -3,13 +3,13 @@
 import importlib
 from pathlib import Path
 
-import yaml
-
 from gcn_runner.console import transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import staged, write_text
+from gcn_runner.jobs import rerun
 from gcn_runner.jobs.folders import occupied
 from gcn_runner.jobs.idle import warn_of_idle_settings
+from gcn_runner.results.configs import prefix_of, write_config
 from gcn_runner.results.formats import OPTIONAL_FILES, RESULT_FILES
 from gcn_runner.settings.run import Settings
 from gcn_runner.tasks import Job
@@ -29,16 +29,17 @@ def prepare(settings: Settings) -> Job:
 
 def execute(job: Job, settings: Settings, folder: Path, log_lines: list[str]) -> str:
     """Until the job has finished, whatever `folder` held stays as it was."""
-    prefix = "" if settings.task == "train" else f"{settings.task}-"  # others may share a run's folder
     with occupied(folder), staged(folder, RESULT_FILES[settings.task], OPTIONAL_FILES.get(settings.task, ())) as stage:
         text = job.run(stage)
-        resolved = settings.model_dump(mode="json") | settings.record()
-        write_text(stage / f"{prefix}config.yaml", yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True))
-        write_text(stage / f"{prefix}run.log", "".join(log_lines) + text + "\n")
+        if settings.rerun is not None and settings.task != "report":
+            text += "\n" + rerun.verdict(settings.rerun, rerun.differences(settings.rerun, stage, settings.task))
+        write_config(stage, settings)
+        write_text(stage / f"{prefix_of(settings.task)}run.log", "".join(log_lines) + text + "\n")
     return text
 
 
 def run(settings: Settings, folder: Path) -> str:
+    rerun.require_new_folder(folder, settings.rerun)
     with transcript() as lines:
         warn_of_idle_settings(settings)
         return execute(prepare(settings), settings, folder, lines)

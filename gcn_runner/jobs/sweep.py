@@ -12,12 +12,15 @@ from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked
 from gcn_runner.jobs import job as jobs
+from gcn_runner.jobs import rerun
 from gcn_runner.jobs.folders import occupied
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.reports.presentation import present
 from gcn_runner.reports.summary import StoredResult
+from gcn_runner.results.formats import RESULT_FILES
+from gcn_runner.results.measures import MEASURES, measure_of
 from gcn_runner.results.statistics import spread_text
-from gcn_runner.results.stored import read_result
+from gcn_runner.results.stored import read_result, require_whole
 from gcn_runner.results.sweeps import Sweep, Ticket
 from gcn_runner.settings.run import Settings
 
@@ -34,8 +37,7 @@ def reserved(folder: Path) -> Iterator[None]:
 
 
 def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Callable[[], Settings]) -> float:
-    """Returns the mean validation accuracy for a sweeper to maximize: 0 where there is none. Never fails."""
-    shown = " ".join(f"{key}={labels[key]}" for key in sweep.swept if key in labels) or labels["dataset"]
+    """Returns the mean validation score for a sweeper to maximize: 0 where there is none. Never fails."""
     start, ticket = time.perf_counter(), Ticket(number, labels, cause="The job did not finish.")
     sweep.file(ticket)
     result: dict[str, Any] = {}
@@ -51,11 +53,11 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
                 if result := _finished(folder, settings.task):
                     outcome = "already done"
                 else:
-                    outcome = jobs.execute(job, settings, folder, lines).split("\n")[0]
+                    first_line = jobs.execute(job, settings, folder, lines).split("\n")[0]
                     result = read_result(folder, settings.task)
-                    if result.get("val_acc", {}).get("mean") is not None:
-                        outcome = f"validation {spread_text(result['val_acc'])}, test {spread_text(result['test_acc'])}"
-                    outcome += f" ({time.perf_counter() - start:.0f} s)"
+                    outcome = f"{_scores_text(result) or first_line} ({time.perf_counter() - start:.0f} s)"
+        if settings.rerun is not None:
+            ticket.differences = rerun.differences(settings.rerun, folder, settings.task)
         ticket.folder, ticket.cause = folder.name, None
     except KeyboardInterrupt:
         sweep.withdraw(ticket)
@@ -66,20 +68,40 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
             ticket.cause, ticket.traceback = f"{type(error).__name__}: {ticket.cause}", traceback.format_exc()
         outcome = "failed"
     sweep.file(ticket)
-    log.info("[%d/%d] %s: %s", number + 1, sweep.total, shown, outcome)
-    return result.get("val_acc", {}).get("mean") or 0.0
+    log.info("[%d/%d] %s: %s", number + 1, sweep.total, _name(sweep, labels), outcome)
+    return _validation_score(result) or 0.0
+
+
+def _name(sweep: Sweep, labels: dict[str, str]) -> str:
+    return " ".join(f"{key}={labels[key]}" for key in sweep.swept if labels.get(key)) or labels["dataset"]
+
+
+def _validation_score(result: dict[str, Any]) -> float | None:
+    return result.get(measure_of(result).val, {}).get("mean")
+
+
+def _scores_text(result: dict[str, Any]) -> str | None:
+    if _validation_score(result) is None:
+        return None
+    measure = measure_of(result)
+    title = "" if measure is MEASURES["acc"] else f"{measure.title} "
+    return f"validation {title}{spread_text(result[measure.val])}, test {spread_text(result[measure.test])}"
 
 
 def _finished(folder: Path, task: str) -> dict[str, Any]:
-    """The job's result if it is whole."""
+    """The job's result, if all of it is there."""
     try:
-        return read_result(folder, task)
-    except (FileNotFoundError, UserError):
+        return require_whole(folder, task) if (folder / RESULT_FILES[task]).exists() else {}
+    except (FileNotFoundError, UserError) as error:
+        log.warning("%s\nRunning that job again.", error)
         return {}
 
 
-def finish(sweep: Sweep) -> int:
-    """Write and show the tables, from what is on disk. Returns the command's exit code."""
+def finish(sweep: Sweep, source: Path | None = None) -> int:
+    """Write and show the tables, from what is on disk. Returns the command's exit code.
+
+    `source` is the folder that the sweep repeats.
+    """
     tickets = sweep.tickets()
     if not tickets:
         return 0
@@ -87,6 +109,8 @@ def finish(sweep: Sweep) -> int:
     runs = [StoredResult(folder, read_result(folder, sweep.task)) for folder in folders]
     failures = [ticket for ticket in tickets if ticket.cause]
     text, problems = present(sweep.folder, sweep.task, sweep.experiment, runs, failures, sweep.swept)
+    if source is not None:
+        text += "\n" + rerun.verdict(source, _differences(sweep, tickets))
     print(printable(f"{text}\nOutput: {sweep.folder}"), flush=True)
     for problem in problems:
         log.error("%s", problem)
@@ -95,3 +119,10 @@ def finish(sweep: Sweep) -> int:
     if failures:
         return 1 if any(ticket.traceback for ticket in failures) else 2
     return int(bool(problems))
+
+
+def _differences(sweep: Sweep, tickets: list[Ticket]) -> list[str]:
+    """What holds for every job, such as a version, is said once."""
+    own = {_name(sweep, t.labels): ["It failed."] if t.cause else t.differences or [] for t in tickets}
+    shared = [line for line in next(iter(own.values())) if all(line in lines for lines in own.values())]
+    return shared + [f"{name}: {line}" for name, lines in own.items() for line in lines if line not in shared]

@@ -3,16 +3,24 @@
 Jobs may run on other machines and the command may be killed, so the summary is built from these files.
 """
 
+import logging
 import shlex
 import uuid
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from gcn_runner.errors import UserError
 from gcn_runner.files import read_json, write_json
-from gcn_runner.results.formats import FORMAT
+from gcn_runner.results.formats import FORMAT, RESULT_FILES
+
+log = logging.getLogger(__name__)
 
 MANIFEST = "sweep.json"
+Record = TypeVar("Record")
 
 
 @dataclass
@@ -24,6 +32,7 @@ class Ticket:
     folder: str | None = None
     cause: str | None = None
     traceback: str | None = None
+    differences: list[str] | None = None  # from the job that it repeats, under rerun=
 
 
 @dataclass(frozen=True)
@@ -48,9 +57,10 @@ class Sweep:
     def open(cls, folder: Path) -> "Sweep":
         if not (folder / MANIFEST).exists():
             raise UserError(f"{folder} is not the folder of a sweep: it has no {MANIFEST}.")
-        manifest = read_json(folder / MANIFEST, FORMAT)
-        del manifest["format"]
-        return cls(folder, **manifest)
+        sweep = _validated(cls, read_json(folder / MANIFEST, FORMAT) | {"folder": folder}, folder / MANIFEST)
+        if sweep.task not in RESULT_FILES:
+            raise UserError(f"{folder / MANIFEST} is damaged: there is no task {sweep.task!r}.")
+        return sweep
 
     @property
     def resume_command(self) -> str:
@@ -67,5 +77,21 @@ class Sweep:
         (self._tickets / f"{ticket.number}.json").unlink()
 
     def tickets(self) -> list[Ticket]:
-        tickets = [Ticket(**read_json(path, FORMAT)["ticket"]) for path in self._tickets.glob("*.json")]
+        tickets = []
+        for path in self._tickets.glob("*.json"):
+            try:
+                tickets.append(_validated(Ticket, read_json(path, FORMAT).get("ticket"), path))
+            except UserError as error:
+                log.warning("Left out: %s", error)
         return sorted(tickets, key=lambda ticket: ticket.number)
+
+
+_adapter: Any = cache(TypeAdapter)
+
+
+def _validated(kind: type[Record], content: Any, path: Path) -> Record:
+    try:
+        return _adapter(kind).validate_python(content)
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"])) or "its content"
+        raise UserError(f"{path} is damaged: {key} is missing or not valid.") from error
