@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,14 @@ FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(["torch", "numba", "hydra", "scipy.sparse.linalg", "matplotlib.figure", "pytest"])
 
 
-def _main(words, folder, environment):
+def exhaust_memory():
+    """From here on, loading a graph asks for more than any machine has."""
+    from gcn_runner.assembly import inputs
+
+    inputs.graph_of = lambda *arguments: bytearray(2**60)
+
+
+def _main(words, folder, environment, before):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
@@ -33,6 +41,8 @@ def _main(words, folder, environment):
     sys.argv[:] = ["gcn-run", *words]
     from gcn_runner.cli import main
 
+    if before:
+        before()
     main()
 
 
@@ -58,6 +68,7 @@ def rows(path):
 @dataclass
 class Command:
     folder: Path
+    before: Callable[[], None] | None = None  # runs first, in the command's process
 
     def __call__(self, *words, code=0, script=False):
         words = [str(word) for word in words]
@@ -65,7 +76,7 @@ class Command:
             process = subprocess.run([SCRIPT, *words], cwd=self.folder, capture_output=True, text=True, timeout=600)
             status, out, err = process.returncode, process.stdout, process.stderr
         else:
-            process = FORKS.Process(target=_main, args=(words, self.folder, dict(os.environ)))
+            process = FORKS.Process(target=_main, args=(words, self.folder, dict(os.environ), self.before))
             process.start()
             process.join()
             status, out, err = process.exitcode, *((self.folder / n).read_text() for n in (".stdout", ".stderr"))

@@ -4,13 +4,14 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import numpy as np
 import pytest
 import torch
 import yaml
-from command import SCRIPT, SMALL
+from command import SCRIPT, SMALL, exhaust_memory
 
 import gcn_runner
 from gcn_runner import machine
@@ -62,6 +63,11 @@ def test_a_run_writes_its_files_and_repeats_exactly(gcn):
         ("resume=nowhere", "not the folder of a sweep"),
         ("-m model=gcn,mlp runs=0", "runs=0 should be"),
         ("--experimental-rerun x.pickle", "pickle"),
+        ("--epochs 5", "did you mean train.epochs=5?"),
+        ("experiment=depth split=public", "experiment=depth does not go with split=public"),
+        ("split=random split.count=100000000", "split.count=100000000 should be less than or equal to 10000"),
+        ("-m model=gcn,chebb", "Did you mean cheb?"),
+        ("-m seed=range(1000000000)", "at most 100,000 jobs"),
         ("model.hidden=1000000000", "GB"),
     ],
 )
@@ -109,6 +115,38 @@ def test_ctrl_c_exits_cleanly_and_spares_the_folders_last_run(gcn):
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
     assert {path.name: path.read_bytes() for path in before.folder.iterdir()} == contents
+
+
+@pytest.mark.parametrize("module", ["hydra", "gcn_runner.tasks.describe"])
+def test_ctrl_c_twice_during_an_import_prints_no_traceback(tmp_path, module):
+    script = f"""
+import signal, sys
+class Impatient:
+    def find_spec(self, name, *rest):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                signal.raise_signal(signal.SIGINT)
+                raise ImportError("as NumPy and torch do")
+sys.meta_path.insert(0, Impatient())
+from gcn_runner.cli import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "task=describe", *SMALL], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"Interrupted.\n")
+
+
+def test_output_that_cannot_hold_a_letter_spells_it_out(gcn, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert gcn("task=describe", *SMALL, "hydra.run.dir=λ", script=True).out.endswith("Output: \\u03bb\n")
+
+
+def test_running_out_of_memory_gets_a_short_error(gcn):
+    words = ("task=describe", *SMALL)
+    gcn.before = exhaust_memory
+    gcn.refuses(*words, saying="The memory ran out")
+    assert "failed: The memory ran out" in gcn("-m", *words, code=2).err
 
 
 def test_a_new_run_does_not_inherit_old_weights(gcn):

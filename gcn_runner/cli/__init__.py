@@ -5,7 +5,7 @@ import io
 import sys
 
 from gcn_runner import __version__
-from gcn_runner.cli.interrupts import INTERRUPTED, Interrupts
+from gcn_runner.cli.interrupts import INTERRUPTED, exit_on_signals, unwinding
 
 
 def main() -> None:
@@ -13,14 +13,14 @@ def main() -> None:
     if "--version" in words:
         print(f"gcn-run {__version__}")
         return
-    interrupts = Interrupts()
+    exit_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # redirected output is cp1252 on Windows, which has no λ
     gc.set_threshold(100_000)  # the imports make objects by the million, and next to no garbage
     from gcn_runner.cli.command import run
 
     status = INTERRUPTED
-    with interrupts.unwinding():
+    with unwinding():
         status = run(words)
     gc.freeze()  # spares the interpreter a last walk through them
     sys.exit(status)

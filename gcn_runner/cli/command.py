@@ -14,6 +14,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gcn_runner.cli.arguments import parse_arguments
+from gcn_runner.cli.interrupts import insisting
 from gcn_runner.config import grid, resolvers
 from gcn_runner.config.checking import checked, origin_of
 from gcn_runner.config.loader import Loader
@@ -93,7 +94,7 @@ def _job(config: DictConfig) -> int:
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
     try:
-        with _exit_on_mistakes():  # here, or Hydra would add a line of its own
+        with _exit_on_mistakes(), insisting():  # here, or Hydra would add a line of its own
             settings = checked(origin_of(config, hydra))
             print(printable(f"{jobs.run(settings, folder)}\nOutput: {hydra.run.dir}"))
     finally:

@@ -1,4 +1,4 @@
-"""What Ctrl-C and SIGTERM do."""
+"""What Ctrl-C and SIGTERM do: they end the process at once, unless there is work to tidy up after."""
 
 import os
 import signal
@@ -8,37 +8,51 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 INTERRUPTED = 130
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
 GRACE = 3.0  # seconds for which tidying up is left in peace
 
+_received: list[float] = []  # the time of the signal that is being obeyed
 
-class Interrupts:
-    """A signal ends the process at once, unless there is work to tidy up after."""
 
-    def __init__(self) -> None:
-        self._working = False
-        self._first: float | None = None
-        for number in SIGNALS:
-            signal.signal(number, self._handle)
+def exit_on_signals() -> None:
+    _handle_with(_exit)
 
-    @contextmanager
-    def unwinding(self) -> Iterator[None]:
-        """In this block the first signal raises KeyboardInterrupt, which ends the block. After it, none is heeded."""
-        try:
-            self._working = True
+
+@contextmanager
+def unwinding() -> Iterator[None]:
+    """The first signal ends this block with a KeyboardInterrupt, which goes no further. After it, none is heeded."""
+    try:
+        _handle_with(_unwind)
+        with insisting():
             yield
-        except BaseException:
-            if self._first is None:
-                raise
-            print("Interrupted.", file=sys.stderr)  # whatever a library has made of the KeyboardInterrupt
-        finally:
-            for number in SIGNALS:
-                signal.signal(number, signal.SIG_IGN)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+    finally:
+        _handle_with(signal.SIG_IGN)
 
-    def _handle(self, number: int, frame: object) -> None:
-        if self._working and self._first is None:
-            self._first = time.monotonic()
+
+@contextmanager
+def insisting() -> Iterator[None]:
+    """Raise the KeyboardInterrupt again if a library has swallowed it, or made another error of it, as imports do."""
+    try:
+        yield
+    finally:
+        if _received:
             raise KeyboardInterrupt
-        if self._first is None or time.monotonic() > self._first + GRACE:
-            os.write(2, b"Interrupted.\n")
-            os._exit(INTERRUPTED)  # an orderly exit would abort in any thread that is still computing
+
+
+def _unwind(number: int, frame: object) -> None:
+    if not _received:
+        _received.append(time.monotonic())
+        raise KeyboardInterrupt
+    if time.monotonic() > _received[0] + GRACE:
+        _exit(number, frame)
+
+
+def _exit(number: int, frame: object) -> None:
+    os.write(2, b"Interrupted.\n")
+    os._exit(INTERRUPTED)  # an orderly exit would abort in any thread that is still computing
+
+
+def _handle_with(handler: "signal._HANDLER") -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)

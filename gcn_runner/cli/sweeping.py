@@ -13,6 +13,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from gcn_runner.cli.interrupts import insisting
 from gcn_runner.cli.repeating import repeated
 from gcn_runner.config import grid
 from gcn_runner.config.checking import check_what_jobs_share, checked, origin_of
@@ -136,4 +137,5 @@ def _job(sweep: Sweep, config: DictConfig) -> float:
     hydra = HydraConfig.get()
     origin = origin_of(config, hydra)
     labels = {group: hydra.runtime.choices[group] for group in ("dataset", "model")} | given(origin.words)
-    return sweeps.run_job(sweep, hydra.job.num, labels, partial(checked, origin))
+    with insisting():
+        return sweeps.run_job(sweep, hydra.job.num, labels, partial(checked, origin))

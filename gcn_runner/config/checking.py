@@ -16,16 +16,12 @@ from gcn_runner.settings.run import Origin, Settings
 
 def origin_of(config: DictConfig, hydra: Any) -> Origin:
     """`hydra` is the config's own node of that name, which Hydra takes out before a job sees it."""
-    tree: Any = OmegaConf.to_container(config) if "hydra" not in config else _without_hydra(config)
+    tree: Any = OmegaConf.to_container(config)
+    tree.pop("hydra", None)
     if isinstance(tree.get("model"), dict):
         tree["model"]["name"] = tree["model"].get("name") or hydra.runtime.choices.get("model")
     sources = [(source.provider, f"{source.schema}://{source.path}") for source in hydra.runtime.config_sources]
     return Origin(words=tuple(hydra.overrides.task), tree=tree, sources=tuple(sources), name=hydra.job.config_name)
-
-
-def _without_hydra(config: DictConfig) -> dict[Any, Any]:
-    items = ((key, value) for key, value in config.items_ex(resolve=False) if key != "hydra")
-    return {key: OmegaConf.to_container(value) if OmegaConf.is_config(value) else value for key, value in items}
 
 
 def checked(origin: Origin) -> Settings:

@@ -18,11 +18,9 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError
 
 from gcn_runner.config.guard import guarded
 from gcn_runner.config.mistakes import unknown_key, worded_errors
-from gcn_runner.config.shipped import CONF, option_keys
+from gcn_runner.config.shipped import CONF, SPACES, option_keys
 from gcn_runner.config.words import parse
 from gcn_runner.errors import UserError
-
-SPACE = "tune.space"
 
 
 class Loader(ConfigLoaderImpl):
@@ -111,18 +109,27 @@ def set_values(config: DictConfig, overrides: Iterable[Override]) -> None:
     """As Hydra does, but a model's options, its `args` and the entries of a search's space need no `+`."""
     for override in overrides:
         key, value = override.key_or_group, override.value()
-        if key.startswith(f"{SPACE}.") or (key == SPACE and isinstance(value, dict) and not override.is_delete()):
-            with open_dict(config.tune.space) as space:  # its keys are settings' names, dots and all
-                for name, entry in (value if key == SPACE else {key.removeprefix(f"{SPACE}."): value}).items():
-                    space.pop(name, None)
-                    space.update({} if override.is_delete() else {name: entry})
+        head = ".".join(key.split(".")[:2])
+        if key in ("model", *SPACES) and isinstance(value, dict) and not override.is_delete():
+            set_values(config, [replace(override, key_or_group=f"{key}.{k}", _value=v) for k, v in value.items()])
+        elif head in SPACES and key != head:
+            _set_entry(config, head, key.removeprefix(f"{head}."), override)
         elif override.is_delete() and value is None:
             _delete(config, key)
-        elif key == "model" and isinstance(value, dict) and not override.is_delete():
-            set_values(config, [replace(override, key_or_group=f"model.{k}", _value=v) for k, v in value.items()])
         else:
-            is_open = ".".join(key.split(".")[:2]) in option_keys() and not override.is_delete()
+            is_open = head in option_keys() and not override.is_delete()
             _set(config, replace(override, type=OverrideType.FORCE_ADD) if is_open else override)
+
+
+def _set_entry(config: DictConfig, key: str, name: str, override: Override) -> None:
+    """A space's keys are the names of settings, dots and all. An entry is replaced, and never merged."""
+    if not isinstance(OmegaConf.select(config, key), DictConfig):
+        OmegaConf.update(config, key, {}, merge=False, force_add=True)
+    with open_dict(OmegaConf.select(config, key)) as space:
+        if override.is_delete():
+            space.pop(name, None)
+        else:
+            space[name] = override.value()
 
 
 def _set(config: DictConfig, override: Override) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from gcn_runner.config.checking import origin_of
 from gcn_runner.config.loader import Loader
 from gcn_runner.config.resolvers import resolve
-from gcn_runner.config.shipped import SETTING_GROUPS
+from gcn_runner.config.shipped import SETTING_GROUPS, SPACES
 from gcn_runner.config.words import given, spelled
 
 Values = Mapping[str, Any]
@@ -20,7 +20,7 @@ def flat(values: Values) -> dict[str, Any]:
 def _leaves(prefix: str, values: Values) -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
         key = f"{prefix}{name}"
-        if isinstance(value, dict) and key in (*SETTING_GROUPS, "model.args", "dataset.args", "tune.space"):
+        if isinstance(value, dict) and key in (*SETTING_GROUPS, *SPACES, "model.args", "dataset.args"):
             yield from _leaves(f"{key}.", value)
         else:
             yield key, value

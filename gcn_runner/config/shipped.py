@@ -11,6 +11,7 @@ from gcn_runner.settings import model
 CONF = "gcn_runner.conf"
 SETTING_GROUPS = ("model", "dataset", "train", "split", "device", "tune")  # a model may choose some of the others
 GROUPS = (*SETTING_GROUPS, "experiment")
+SPACES = ("model.space", "tune.space")  # what a search may try
 
 
 def choices(group: str) -> list[str]:

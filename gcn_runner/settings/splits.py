@@ -9,7 +9,7 @@ from gcn_runner.settings.base import Count, Group, Seed, Share, Whole
 
 class Drawn(Group):
     seed: Seed
-    count: Count | None
+    count: Annotated[Count, Field(le=10_000)] | None
 
 
 class AutoSplit(Drawn):
@@ -37,7 +37,7 @@ class FractionSplit(Drawn):
 
 class KFoldSplit(Drawn):
     name: Literal["kfold"]
-    count: Annotated[Count, Field(ge=2)]
+    count: Annotated[Count, Field(ge=2, le=10_000)]
     val: Share
 
 

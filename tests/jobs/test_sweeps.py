@@ -8,6 +8,8 @@ import pytest
 import scipy.stats
 from command import SMALL, rows
 
+from gcn_runner.jobs.folders import occupied
+
 GRID = (*SMALL, "model=gcn,cheb", "-m", "K=1,2", "train.lr=0.01,0.05", "runs=3")
 
 
@@ -99,6 +101,35 @@ def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
     resumed = gcn("-m", *words, "model.hidden=7,6,5,4", "resume=sweep")
     assert finished.items() < stamps(resumed.folder).items()
     assert resumed.rows() == gcn("-m", *words, "model.hidden=4,5,6,7").rows()
+
+
+def test_a_folder_takes_one_sweep_at_a_time(gcn):
+    with occupied(gcn.folder / "sweep"):
+        gcn.refuses("-m", *SMALL, "hydra.sweep.dir=sweep", saying="still at work in sweep")
+    assert not list((gcn.folder / "sweep").iterdir())
+
+
+def test_resume_runs_a_damaged_job_again(gcn):
+    words = ("-m", *SMALL, "train.epochs=3", "seed=range(5)")
+    table = gcn(*words, "hydra.sweep.dir=sweep").rows()
+    jobs = sorted(path.parent for path in stamps(gcn.folder / "sweep"))
+    names = ("metrics.json", "history.csv", "checkpoint.json", "weights-0.safetensors")
+    for job, name in zip(jobs, names, strict=False):
+        (job / name).write_bytes((job / name).read_bytes()[:-20])
+    again = gcn(*words, "resume=sweep")
+    assert again.err.count("already done") == 1 and all(name in again.err for name in names)
+    assert again.rows() == table
+
+
+def test_a_sweep_over_pairs_shows_both_keys(gcn):
+    done = gcn("-m", *SMALL, "train.epochs=3", "model={hidden:8,dropout:0.1},{hidden:16,dropout:0.5}")
+    assert {(row["model.hidden"], row["model.dropout"]) for row in done.rows()} == {("8", "0.1"), ("16", "0.5")}
+    assert "[1/2] model.hidden=8 model.dropout=0.1:" in done.err
+
+
+def test_a_search_warns_of_choosing_among_data_sets(gcn):
+    done = gcn("-m", *SMALL, "train.epochs=3", "dataset.seed=0,1", "hydra/sweeper=search", "hydra.sweeper.n_trials=1")
+    assert "treats dataset.seed as a setting to choose" in done.err
 
 
 def test_resume_sees_that_the_data_has_changed(gcn):

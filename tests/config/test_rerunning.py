@@ -1,0 +1,119 @@
+"""The settings that `rerun=` stands for."""
+
+import pytest
+import yaml
+
+from gcn_runner.config import command_of, recomposed
+from gcn_runner.config.checking import checked, origin_of
+from gcn_runner.config.rerunning import RerunLoader
+from gcn_runner.errors import UserError
+from gcn_runner.files import write_json
+from gcn_runner.results.configs import write_config
+
+
+class Bench:
+    """A folder of configs with one model, `mine`, and the folder of a run."""
+
+    def __init__(self, folder):
+        self.folder, self.run = folder, folder / "run"
+        (folder / "model").mkdir()
+
+    def define(self, text):
+        (self.folder / "model/mine.yaml").write_text(text)
+
+    def settings(self, *words, configs=True):
+        config = RerunLoader.over(self.folder if configs else None).compose(words)
+        return checked(origin_of(config, config.hydra))
+
+    def store(self, *words):
+        settings = self.settings(*words)
+        write_config(self.run, settings)
+        write_json(self.run / "metrics.json", {"format": 1, "overrides": settings.given})
+        return settings
+
+    def edit(self, change):
+        values = yaml.safe_load((self.run / "config.yaml").read_text())
+        change(values)
+        (self.run / "config.yaml").write_text(yaml.safe_dump(values))
+
+    def rerun(self, *words, configs=True):
+        return self.settings(f"rerun='{self.run}'", *words, configs=configs)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+def test_later_defaults_do_not_alter_a_rerun(bench):
+    bench.define("{filter: cheb, K: 2, hidden: 8, lambda_max: null, space: {train.lr: {low: 1, log: true}}}")
+    stored = bench.store("model=mine", "dataset=sbm", "split=kfold", "runs=4", "tune=quick", "tune.space.K=[1,2]")
+    bench.define(
+        "{defaults: [{override /train@_global_.train: sgc}], filter: gpr, K: 5, norm: batch, alpha: null,"
+        " space: {train.lr: {low: 2, high: 3}, K: [1]}}"
+    )
+    for again in (bench.rerun(), bench.rerun(configs=False)):
+        assert (again.record(), again.runs, again.tune) == (stored.record(), 4, stored.tune)
+    assert bench.rerun("model.K=7").effective_model.K == 7
+
+
+def test_typed_settings_win_and_what_follows_from_them_follows(bench):
+    bench.define("filter: mine.py:f\nK: 2\ndegree: ${K}")
+    bench.store("model=mine", "K=3", "model.hidden=4", "train.epochs=9")
+    again = bench.rerun("model=mine", "K=4")
+    assert (again.effective_model.K, again.model.degree, again.model.hidden) == (4, 4, 4)
+    assert (
+        bench.rerun("model=gpr").record()
+        == bench.settings("model=gpr", "K=3", "model.hidden=4", "train.epochs=9").record()
+    )
+
+
+def test_a_search_that_is_repeated_fixes_only_what_was_typed(bench):
+    stored = bench.store("model=appnp", "tune=quick", "train.epochs=9")
+    again = bench.rerun(configs=False)
+    assert again.given.keys() - {"rerun"} == stored.given.keys()
+    assert recomposed(again, ["model=gpr"]).record() == recomposed(stored, ["model=gpr"]).record()
+    assert command_of(again, {"K": 2}) == "gcn-run model=appnp train.epochs=9 K=2"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "model.filter=evil.py:f",
+        "model.module=evil:Net",
+        "model.module=gcn_runner.nn.baselines:/../evil.py:Net",
+        "dataset=pyg dataset.cls=Amazon",
+    ],
+)
+def test_a_folder_never_chooses_code(bench, words):
+    stored = bench.store(*words.split())
+    with pytest.raises(UserError, match="never chooses what code runs"):
+        bench.rerun()
+    assert bench.rerun(*words.split()).record() == stored.record()
+
+
+def test_our_own_modules_need_no_naming(bench):
+    stored = bench.store("model.module=gcn_runner.nn.baselines:Gat", "model.args.heads=2")
+    assert bench.rerun().record() == stored.record()
+
+
+def test_a_folder_chooses_no_address_or_cache_and_its_text_stays_text(bench):
+    bench.store("dataset.url=http://127.0.0.1/x", "cache_dir=elsewhere")
+    bench.edit(lambda values: values["train"].update(name="${oc.env:HOME}"))
+    again, plain = bench.rerun(), bench.settings()
+    assert (again.dataset, again.cache_dir, again.train.name) == (plain.dataset, plain.cache_dir, "${oc.env:HOME}")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda values: values.pop("model"),
+        lambda values: values.update(hydra={"callbacks": {}}),
+        lambda values: values["model"].update({"filter=a:b": 1}),
+    ],
+)
+def test_a_damaged_config_is_named(bench, change):
+    bench.store()
+    bench.edit(change)
+    with pytest.raises(UserError, match=r"config\.yaml is damaged"):
+        bench.rerun()
