@@ -33,14 +33,14 @@ def run(words: list[str]) -> int:
     log_to_terminal()
     with _exit_on_mistakes():
         parser, arguments = parse_arguments(words)
-        hydra = _start_hydra(arguments)
+        hydra, loader = _start_hydra(arguments)
         if _showed(hydra, parser, arguments):
             return 0
-        if not _is_sweep(hydra.config_loader, arguments):
+        if not _is_sweep(loader, arguments):
             return hydra.run(arguments.config_name, _job, arguments.overrides).return_value
         from gcn_runner.cli.sweeping import run_sweep
 
-        return run_sweep(hydra, arguments.config_name, arguments.overrides, words)
+        return run_sweep(loader, arguments.config_name, arguments.overrides, words)
 
 
 @contextmanager
@@ -53,16 +53,15 @@ def _exit_on_mistakes() -> Iterator[None]:
         sys.exit(2)
 
 
-def _start_hydra(arguments: Namespace) -> Hydra:
+def _start_hydra(arguments: Namespace) -> tuple[Hydra, Loader]:
     """The process is ours, so Hydra's global state is too."""
     version.setbase("1.3")
     resolvers.register(prefix="")  # for --resolve, and for Hydra's own settings
     main = arguments.config_path or f"pkg://{CONF}"
-    hydra = Hydra(
-        "gcn-run", RerunLoader.over(arguments.config_dir, main if "://" in main else str(Path(main).absolute()))
-    )
+    loader = RerunLoader.over(arguments.config_dir, main if "://" in main else str(Path(main).absolute()))
+    hydra = Hydra("gcn-run", loader)
     GlobalHydra.instance().initialize(hydra)
-    return hydra
+    return hydra, loader
 
 
 def _showed(hydra: Hydra, parser: ArgumentParser, arguments: Namespace) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hydra._internal.callbacks import Callbacks
-from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from hydra.core.utils import configure_log
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -30,9 +31,8 @@ from gcn_runner.results.sweeps import MANIFEST, Sweep
 GRID = "hydra._internal.core_plugins.basic_sweeper.BasicSweeper"
 
 
-def run_sweep(hydra: Hydra, name: str, words: list[str], command: list[str]) -> int:
+def run_sweep(loader: Loader, name: str, words: list[str], command: list[str]) -> int:
     """Returns the exit code."""
-    loader: Loader = hydra.config_loader
     words = grid.without_globs(loader, [*_in_resumed_folder(words), "hydra.mode=MULTIRUN"])
     of_hydra = [word for word in words if parse(word).is_hydra_override()]
     presets = grid.presets(loader, name, words)
@@ -47,7 +47,7 @@ def run_sweep(hydra: Hydra, name: str, words: list[str], command: list[str]) -> 
         swept, jobs = list(dict.fromkeys([*earlier.swept, *swept])), repeated(earlier, jobs)
 
     shared = jobs[0] if earlier and jobs else words
-    config = hydra.compose_config(name, [*of_hydra, *shared], RunMode.MULTIRUN, with_log_configuration=True)
+    config = loader.load_configuration(name, [*of_hydra, *shared], RunMode.MULTIRUN)
     check_what_jobs_share(origin_of(config, config.hydra), swept)
     if "task" in swept or config.task in ("predict", "report"):
         raise UserError("A sweep does one task, and that cannot be predict or report. Leave out -m.")
@@ -101,9 +101,14 @@ def _require_own_command(earlier: Sweep, experiment: str | None, swept: list[str
 
 def _launch(loader: Loader, config: DictConfig, sweep: Sweep, words: list[str], jobs: list[list[str]] | None) -> None:
     """As `Hydra.multirun`, but that would compose every job of a grid before it starts the first."""
+    configure_log(config.hydra.hydra_logging, config.hydra.verbose)
     callbacks, name = Callbacks(config), config.hydra.job.config_name
     callbacks.on_multirun_start(config=config, config_name=name)
-    plugin = {"hydra_context": HydraContext(loader, callbacks), "task_function": partial(_job, sweep), "config": config}
+    plugin: dict[str, Any] = {
+        "hydra_context": HydraContext(loader, callbacks),
+        "task_function": partial(_job, sweep),
+        "config": config,
+    }
     if jobs is None:
         Plugins.instance().instantiate_sweeper(**plugin).sweep(words)
     else:

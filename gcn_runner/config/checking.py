@@ -46,7 +46,7 @@ def _settings(origin: Origin, complete: bool) -> Settings:
         values, known = resolve(origin.tree, complete)
     folders = [address.removeprefix("file://") for _, address in origin.sources if address.startswith("file://")]
     how = {"given": given(origin.words), "config_dirs": folders, "known_dataset": known, "origin": origin}
-    return Settings(**(values | how))
+    return Settings.model_validate(values | how)
 
 
 def _problems(error: ValidationError, origin: Origin) -> dict[str, str]:

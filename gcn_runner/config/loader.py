@@ -125,7 +125,8 @@ def _set_entry(config: DictConfig, key: str, name: str, override: Override) -> N
     """A space's keys are the names of settings, dots and all. An entry is replaced, and never merged."""
     if not isinstance(OmegaConf.select(config, key), DictConfig):
         OmegaConf.update(config, key, {}, merge=False, force_add=True)
-    with open_dict(OmegaConf.select(config, key)) as space:
+    space = OmegaConf.select(config, key)
+    with open_dict(space):
         if override.is_delete():
             space.pop(name, None)
         else:

@@ -97,7 +97,7 @@ def given(words: Iterable[str]) -> dict[str, str]:
     >>> given(["+K=3", "model={hidden:8,bias:true}"])
     {'K': '3', 'model.hidden': '8', 'model.bias': 'true'}
     """
-    found = {}
+    found: dict[str, str] = {}
     for word in words:
         key, text = key_of(word), word.partition("=")[2]
         if key in GROUPS and isinstance(values := parse(word).value(), dict):
