@@ -114,7 +114,7 @@ def _launch(loader: Loader, config: DictConfig, sweep: Sweep, words: list[str], 
     else:
         write_text(sweep.folder / "multirun.yaml", OmegaConf.to_yaml(config))
         launcher = Plugins.instance().instantiate_launcher(**plugin)
-        size = max(config.hydra.sweeper.max_batch_size or 0, 0) or len(jobs) or 1
+        size = max(config.hydra.sweeper.max_batch_size or 0, 0) or len(jobs)
         for first in range(0, len(jobs), size):
             for job in launcher.launch(jobs[first : first + size], initial_job_idx=first):
                 _ = job.return_value  # raises what the job did

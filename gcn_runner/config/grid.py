@@ -67,7 +67,10 @@ def combinations(words: Iterable[str]) -> list[list[str]]:
     overrides = {override.get_key_element(): override for override in map(parse, words)}.values()
     if any(override.is_interval_sweep() for override in overrides):
         raise UserError("An interval needs a sampler. Add hydra/sweeper=search, or list the values.")
-    if math.prod(len(_alternatives(override)) for override in overrides) > MOST_JOBS:
+    sizes = {override.input_line: len(_alternatives(override)) for override in overrides}
+    if empty := [word for word, size in sizes.items() if not size]:
+        raise UserError(f"{empty[0]} has no values, so there is nothing to run.")
+    if math.prod(sizes.values()) > MOST_JOBS:
         raise UserError(f"A sweep has at most {MOST_JOBS:,} jobs. Put seeds in runs=, or search with tune=quick.")
     deletions = [str(override.input_line) for override in overrides if override.is_delete()]
     jobs = BasicSweeper.split_arguments([override for override in overrides if not override.is_delete()], None)[0]

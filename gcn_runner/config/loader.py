@@ -88,6 +88,9 @@ class Loader(ConfigLoaderImpl):
         if (key := (name, *of_hydra)) not in self._repositories:
             self._repositories[key] = self._parse_overrides_and_create_caching_repo(name, of_hydra)[1]
         is_group = "." not in override.key_or_group and self._repositories[key].group_exists(override.key_or_group)
+        if is_group and not override.is_delete() and not isinstance(override.value(), str | list | dict):
+            options = ", ".join(self._repositories[key].get_group_options(override.key_or_group))
+            raise UserError(f"{override.input_line} is not one of the choices. Leave it out, or choose from {options}.")
         return is_group and not isinstance(override.value(), dict)
 
     def _load_single_config(self, default: Any, repo: Any) -> Any:

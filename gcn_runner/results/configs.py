@@ -7,6 +7,7 @@ import yaml
 
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_text
+from gcn_runner.results.sweeps import MANIFEST
 from gcn_runner.settings.run import Settings
 
 
@@ -26,6 +27,8 @@ def find_config(folder: Path, task: str = "train") -> Path:
     paths = [folder / f"{prefix_of(task)}config.yaml", folder / "config.yaml", *sorted(folder.glob("*-config.yaml"))]
     if found := next((path for path in paths if path.is_file()), None):
         return found
+    if (folder / MANIFEST).exists():
+        raise UserError(f"{folder} holds a sweep, whose jobs each have their own settings. Name the folder of one.")
     raise UserError(f"{folder} is not the folder of a finished run or a sweep: it has no config.yaml or sweep.json.")
 
 

@@ -33,6 +33,13 @@ def test_a_flag_that_should_be_a_setting(words, saying):
         parse_arguments(words.split())
 
 
+def test_a_choice_that_is_no_name_and_a_sweep_over_nothing():
+    with pytest.raises(UserError, match="choose from full, none, quick"):
+        Loader.over(None).compose(["tune=true"])
+    with pytest.raises(UserError, match="has no values"):
+        grid.combinations(["K=range(3,1)"])
+
+
 def test_a_glob_sweeps_over_every_choice():
     words = grid.without_globs(Loader.over(None), [tidy("model=glob(*)"), "K=2"])
     assert grid.combinations(words) == [[f"model={name}", "K=2"] for name in choices("model")]
