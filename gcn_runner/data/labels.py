@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -100,6 +100,17 @@ def _from_one_hot(rows: np.ndarray, what: str) -> np.ndarray:
         node = int((counts > 1).argmax())
         raise UserError(f"{what} puts node {node} in {int(counts[node])} classes.\n{NO_MULTI_LABEL}")
     return np.where(counts == 1, rows.argmax(axis=1), UNLABELLED)
+
+
+def if_usable(read: Callable[[], Labels], count: int, needed: bool, notes: list[str]) -> Labels:
+    """What `read` gives. Where labels are not `needed`, those that are no classes are passed over."""
+    try:
+        return read()
+    except UserError as error:
+        if needed:
+            raise
+        notes.append(Caution(f"The labels are not used. {' '.join(str(error).splitlines())}"))
+        return np.full(count, UNLABELLED, np.int64), ()
 
 
 def require_classes(found: Labels, what: str, place: Place, unlabelled: str, notes: list[str], offer: str = "") -> None:

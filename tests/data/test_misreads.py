@@ -40,6 +40,10 @@ def ring(folder, nodes=None, edges=None, **settings):
         (lines(MATRIX * 0.5, " "), "adjacency matrix"),
         (lines([["", *range(N)], *([node, *row] for node, row in enumerate(MATRIX))]), "adjacency matrix"),
         (lines([range(N), *MATRIX]), "adjacency matrix"),
+        (lines(MATRIX > 0), "adjacency matrix"),
+        (lines([node, (node + 1) % N, (node + 5) % N] for node in range(N)), "adjacency list"),
+        ("source,target\n" + lines([node, f"1 {node + 2}"] for node in range(9)), "adjacency list"),
+        (lines((row, *edge) for row, edge in enumerate(RING)), "dataset.source=column2"),
         (lines(np.transpose(RING)), "run across"),
         (lines([["source", *(a for a, _ in RING)], ["target", *(b for _, b in RING)]]), "run across"),
         (lines([range(len(RING)), *np.transpose(RING)]), "run across"),
@@ -64,6 +68,19 @@ def test_what_is_no_list_of_edges_is_named(tmp_path, edges, phrase, missing):
     except ValueError as error:
         said = [str(error)]
     assert phrase in said[0]
+
+
+def test_a_column_that_numbers_the_edges_is_not_an_end(tmp_path):
+    numbered = lines((row, *edge) for row, edge in enumerate(RING))
+    advised = ring(tmp_path, edges=numbered, source="column2", target="column3", weight=None)
+    assert ring(tmp_path, edges=",0,1\n" + numbered, header=True).hash == advised.hash
+    with refused("dataset.header=true"):
+        ring(tmp_path, edges="edge_id,paper,cites\n" + numbered)
+    assert (
+        advised.hash
+        == ring(tmp_path, edges="edge_id,paper,cites\n" + numbered, header=True).hash
+        == ring(tmp_path).hash
+    )
 
 
 def test_a_graph_of_isolated_nodes_gets_a_warning(tmp_path):
@@ -97,6 +114,7 @@ def test_added_nodes_have_no_say_in_the_treatment(tmp_path):
         ("seen", [f"2021-03-0{1 + node % 4} 10:00" for node in range(N)], "dates"),
         ("seen", [f"3/{1 + node % 4}/21" for node in range(N)], "dates"),
         ("seen", [f"{1 + node % 4} March 2021" for node in range(N)], "dates"),
+        ("created_at", [1600000000 + 86400 * (node % 9) for node in range(N)], "dates"),
         ("seen", [20210301 + node % 4 for node in range(N)], "dates"),
     ],
 )
@@ -252,3 +270,13 @@ def test_a_packed_file_counts_at_its_unpacked_size(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:40])
     with refused("damaged"):
         load("csv", tmp_path, nodes=path, edges=path)
+
+
+def test_a_first_row_with_a_class_of_its_own_is_still_a_node(tmp_path):
+    graph = ring(tmp_path, lines(zip(range(N), X, ["violet", *CLASSES[1:]], strict=True)))
+    assert (graph.nodes, labels_of(graph)[0]) == (N, "violet")
+
+
+def test_where_no_labels_are_needed_unusable_ones_are_passed_over(tmp_path):
+    graph = ring(tmp_path, table(label=X + 0.001), labelled=False)
+    assert (graph.classes, graph.facts["features"]) == ((), 1) and "Regression" in warnings_of(graph)[0]

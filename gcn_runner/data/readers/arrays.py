@@ -92,8 +92,9 @@ def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, labelled:
     if not nodes:
         raise UserError(f"{raw.name} has no nodes.")
     adjacency = raw.edges.adjacency(notes)
-    targets, classes = _labels(raw)
-    if treatment is None and labelled:
+    training = treatment is None and labelled
+    targets, classes = labels.if_usable(lambda: _labels(raw), nodes, training, notes)
+    if training:
         what = raw.y.name if raw.y else raw.name
         labels.require_classes(
             (targets, classes), what, lambda node: f"{what}[{node}]", "a negative number or NaN", notes

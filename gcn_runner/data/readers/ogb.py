@@ -46,7 +46,7 @@ def _table(folder: Path, name: str) -> Named | None:
         if path.exists():
             try:
                 with opened(path, "path", 8, "utf-8-sig") as text, warnings.catch_warnings(action="ignore"):
-                    return Named(str(path), np.loadtxt(text, delimiter=",", ndmin=2))
+                    return Named(str(path), np.loadtxt(filter(str.strip, text), delimiter=",", comments=None, ndmin=2))
             except UserError:
                 raise
             except ValueError as error:

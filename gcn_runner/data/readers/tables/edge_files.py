@@ -21,7 +21,7 @@ from gcn_runner.settings.datasets import Csv
 SUFFIXES = (".mtx", *formats.PARQUET)
 WIDE = 5  # a list of edges with no names for its columns has fewer of them
 # A line of networkx's write_edgelist, such as: 0 4 {'weight': 2}
-WITH_ATTRIBUTES = re.compile(r"[^{]+?([ \t,;|])\{('.*)?\}\s*")
+WITH_ATTRIBUTES = re.compile(r"[^{\t,;|]+?([ \t,;|])(?:(?!\1)[^{])+\1\{('.*)?\}\s*")
 
 
 def read_edge_file(slot: Slot, path: Path, dataset: Csv, notes: list[str], ids: Ids) -> Sheet:
@@ -33,7 +33,7 @@ def read_edge_file(slot: Slot, path: Path, dataset: Csv, notes: list[str], ids: 
     if suffix(path) == ".adjlist" or not text.sample:
         return _adjacency_list(text)
     if found := WITH_ATTRIBUTES.fullmatch(text.separator.join(text.sample[-1])):
-        return _networkx_edge_list(text, found[1], dataset.weight)
+        return _networkx_edge_list(text, found[1], dataset)
     told = roles.AUTO not in (dataset.source, dataset.target)
     if not told and not any(headers.names_ends(row, dataset) for row in text.sample[:TOP_ROWS]):
         _require_list_of_edges(text, ids)
@@ -45,7 +45,7 @@ def _require_list_of_edges(text: Text, ids: Ids) -> None:
     if not rows:
         return
     width, height = max(map(len, rows)), len(rows) if len(text.sample) < SAMPLE_ROWS else text.lines - 1
-    inner = [cell for row in rows[1:TOP_ROWS] for cell in row[1:TOP_ROWS] if cell]
+    inner = {cell.lower() for row in rows[1:TOP_ROWS] for cell in row[1:TOP_ROWS]} - {"true", "false"}
     is_square = abs(height - width) <= 1 and width - len(rows[-1]) <= 1
     if is_square and (width >= WIDE or width == len(ids.names) == 4) and all(map(is_number, inner)):
         raise UserError(
@@ -57,17 +57,31 @@ def _require_list_of_edges(text: Text, ids: Ids) -> None:
             f"In {text.path} the edges run across the file: it has {width:,} columns and only {len(rows)} row(s).\n"
             "Transpose it, so that each edge has a line: numpy.savetxt(..., edge_index.T, fmt='%d')."
         )
-    # Each node has one line, and all its cells are ids. Weights and times could be, but seldom in every line.
-    further = [cell for row in rows[1:] for cell in row[2:TOP_ROWS] if cell]
-    once_each = len({row[0] for row in rows}) == len(rows) > 3
-    lengths = {sum(map(bool, row)) for row in rows[1:]}
-    many = len(set(further)) > len(rows) / 4 and (width > 3 or len(lengths) > 2 or not all(map(is_number, further)))
-    if once_each and many and len(ids.among(further)) > 0.7 * len(set(further)):
+    numbered = roles.EDGE_INDEX.fullmatch(roles.bare(rows[0][0]))  # a header says what the first column is
+    if numbered or not _lists_neighbours(rows, ids):
+        return
+    if height > len(ids.names) + 1 and width == 3:
         raise UserError(
-            f"{text.path} is an adjacency list: each line is a node and its neighbours.\n"
-            "Rename it to end in .adjlist, with no header. If it is a list of edges after all, set "
-            "dataset.source=column1 dataset.target=column2."
+            f"The first column of {text.path} numbers the edges, and is not an end of them.\n"
+            "Set dataset.source=column2 dataset.target=column3 dataset.weight=null."
         )
+    raise UserError(
+        f"{text.path} is an adjacency list: each line is a node and its neighbours.\n"
+        "Rename it to end in .adjlist, with no header. If it is a list of edges after all, set "
+        "dataset.source=column1 dataset.target=column2."
+    )
+
+
+def _lists_neighbours(rows: list[list[str]], ids: Ids) -> bool:
+    """Whether no two lines start alike, and the cells past the second are ids. Weights could be, but of few nodes."""
+    further = {cell for row in rows[1:] for cell in row[2:TOP_ROWS] if cell}
+    lengths = {sum(map(bool, row)) for row in rows[1:]}
+    if not len({row[0] for row in rows}) == len(rows) > 3 or len(further) <= min(len(rows), len(ids.names)) / 4:
+        return False
+    could_be_weights = lengths == {3} and all(map(is_number, further))
+    if could_be_weights and (len(rows) < min(len(ids.names), SAMPLE_ROWS - TOP_ROWS) or len(further) < 16):
+        return False
+    return len(ids.among(further)) > (0.95 if could_be_weights else 0.7) * len(further)
 
 
 def _adjacency_list(text: Text) -> Sheet:
@@ -82,10 +96,14 @@ def _adjacency_list(text: Text) -> Sheet:
     return formats.from_rows(text.slot, text.path, ("source", "target"), rows, lambda row: f"line {edges[row][0]}")
 
 
-def _networkx_edge_list(text: Text, separator: str, weight: str | None) -> Sheet:
+def _networkx_edge_list(text: Text, separator: str, dataset: Csv) -> Sheet:
     import networkx as nx
 
-    lines = [line for line in text.slot.copy.read_text("utf-8").split("\n") if line.strip()]
+    lines = [text.separator.join(cells) for _, cells in text.records()]
+    while "{" not in lines[0] and (
+        lines[0].startswith(("#", "%")) or headers.names_ends(lines[0].split(separator), dataset)
+    ):
+        del lines[0]
     require_memory(1000 * len(lines), f"Reading {text.path}", SMALLER)
     try:
         graph = nx.parse_edgelist(lines, None, separator.strip(" ") or None, nx.MultiDiGraph)
@@ -96,7 +114,7 @@ def _networkx_edge_list(text: Text, separator: str, weight: str | None) -> Sheet
         ) from error
     if graph.number_of_edges() < len(lines):
         raise UserError(f"{text.path} has a line with only one node.\nGive each edge both its ends.")
-    return formats.from_edges(text.slot, text.path, graph.edges(data=True), weight)
+    return formats.from_edges(text.slot, text.path, graph.edges(data=True), dataset.weight)
 
 
 def _matrix_market(slot: Slot, path: Path, ids: Ids, notes: list[str]) -> Sheet:

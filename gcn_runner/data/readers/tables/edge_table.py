@@ -9,7 +9,7 @@ from gcn_runner.data.edges import WEIGHT_RULE, bad_weights, symmetrized
 from gcn_runner.data.readers.tables import cells, roles
 from gcn_runner.data.readers.tables.nodes import Ids
 from gcn_runner.data.readers.tables.sheet import Sheet
-from gcn_runner.data.wording import Caution, counted, quoted
+from gcn_runner.data.wording import Caution, counted, quoted, some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
 
@@ -46,7 +46,11 @@ def _roles(sheet: Sheet, dataset: Csv, notes: list[str]) -> tuple[int, int, int 
     source, target, weight = (
         roles.if_named(sheet, key, getattr(dataset, key)) for key in ("source", "target", "weight")
     )
-    usable = [column for column, name in enumerate(sheet.names) if name or not sheet.has_header]  # not pandas' index
+    usable = [
+        at
+        for at, name in enumerate(sheet.names)
+        if not (sheet.has_header and roles.EDGE_INDEX.fullmatch(roles.bare(name)))
+    ]
     free = (column for column in usable if column not in (source, target, weight))
     source = next(free, None) if source is None else source
     target = next(free, None) if target is None else target
@@ -63,6 +67,8 @@ def _roles(sheet: Sheet, dataset: Csv, notes: list[str]) -> tuple[int, int, int 
         notes.append(
             Caution(f"The edges have no weights. To use {quoted(sheet.title(numeric[0]))}, set dataset.weight.")
         )
+    elif others and weight is None:
+        notes.append(f"The edges have no weights. Not used in {sheet.path.name}: {some(map(sheet.title, others))}.")
     return source, target, weight
 
 
@@ -73,12 +79,13 @@ def _require_missing_is_meant(
     unknown = (ends < 0).any(axis=0)
     blank = sheet.first(" OR ".join(f"coalesce(c{column}, '') = ''" for column in columns))
     if blank is not None:
-        raise UserError(f"{sheet.place(blank)}: an end of the edge is blank.\nMend or delete the edge.")
+        hint = " If this line names the columns, set dataset.header=true." * (blank == 0 and not sheet.has_header)
+        raise UserError(f"{sheet.place(blank)}: an end of the edge is blank.\nMend or delete the edge.{hint}")
     row = int(unknown.argmax())
     name = sheet.cell(row, columns[0] if ends[0, row] < 0 else columns[1])
     problem = f"{sheet.place(row)}: {quoted(name)} is not an id in {ids.sheet.path.name}."
     sheet.db.execute(f"CREATE TABLE strangers AS {strangers}")
-    if cause := _other_column(ids) or _unnamed_header(sheet, columns, ends, dataset):
+    if cause := _other_column(ids) or _unnamed_header(sheet, columns, ends, dataset) or _several_ids(name, ids):
         raise UserError(f"{problem}\n{cause}")
     if (ends < 0).all():
         raise UserError(
@@ -116,6 +123,13 @@ def _unnamed_header(sheet: Sheet, columns: tuple[int, int], ends: np.ndarray, da
     if any(map(cells.is_number, first)) or sheet.db.execute(query, [first, first]).fetchall()[0][0] > 1:
         return None
     return "If this line names the columns, set dataset.header=true. If it is an edge, set dataset.header=false."
+
+
+def _several_ids(cell: str, ids: Ids) -> str | None:
+    parts = set(re.findall(r"""[^][\s,;|'"]+""", cell))
+    if len(parts) < 2 or ids.among(parts) != parts:
+        return None
+    return "It holds several, as in an adjacency list. Give each edge a line: pandas' explode does that."
 
 
 def _other_spelling(ids: Ids) -> str | None:

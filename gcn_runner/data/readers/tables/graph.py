@@ -88,9 +88,11 @@ def build(tables: Tables, dataset: Csv, treatment: Treatment | None, labelled: b
     )
     notes.append(_roles_note(sheet, found))
     ids = Ids.of(sheet, found.id, tables.order)
-    by_row, classes = nodes.read_labels(sheet, found.label, dataset.unlabelled, notes)
+    training = labelled and not predicting
+    read = partial(nodes.read_labels, sheet, found.label, dataset.unlabelled, notes)
+    by_row, classes = labels.if_usable(read, sheet.rows, training, notes)
     masks = nodes.read_masks(sheet, found.splits)
-    if labelled and not predicting:
+    if training:
         dropped = {sheet.find(name[1:]) for name in known if name.startswith("-")}
         picked = {sheet.find(name) for name in known} - {None}
         free = {*range(len(sheet.names))} - {*found.taken, *found.idle, *dropped}

@@ -9,7 +9,7 @@ from gcn_runner.data.readers.tables.cells import is_number
 from gcn_runner.data.readers.tables.nodes import Ids
 from gcn_runner.data.readers.tables.sheet import Sheet
 from gcn_runner.data.readers.tables.text import ragged
-from gcn_runner.data.wording import counted, quoted
+from gcn_runner.data.wording import counted, quoted, some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
 
@@ -42,14 +42,21 @@ def node_sheet(sheet: Sheet, dataset: Csv, notes: list[str]) -> Sheet:
 
 
 def _is_data(sheet: Sheet, index: int) -> bool:
-    """Whether a row holds no name: each cell after the first is a number, or occurs again in its column."""
+    """Whether a row holds no names: it starts with a number, repeats one, or has only words that recur below."""
     row = [cell for cell in sheet.top[index] if cell is not None]
-    words = [(column, cell) for column, cell in enumerate(row) if column and re.search(r"[^\W\d_]", cell)]
-    by_number = len(row) > 2 and row == [str(column) for column in range(len(row))]  # as pandas names them
+    numbers = [cell for cell in row if cell and is_number(cell)]
+    if len(row) < 2 or (row[:3] == ["0", "1", "2"] and len(numbers) == len(set(numbers))):
+        return False  # pandas numbers columns that have no names
+    if row[0] in numbers or len(set(numbers)) < len(numbers):
+        return True
     query = f"SELECT count(*) > 1 FROM {sheet.role} WHERE c{{}} = ?"
-    return (len(row) > 1 and row[0] != "" and not by_number) and all(
-        is_number(cell) or sheet.db.execute(query.format(column), [cell]).fetchall()[0][0] for column, cell in words
-    )
+    words = [(column, cell) for column, cell in enumerate(row) if column and _is_word(cell)]
+    return row[0] != "" and all(sheet.db.execute(query.format(at), [cell]).fetchall()[0][0] for at, cell in words)
+
+
+def _is_word(cell: str) -> bool:
+    """Whether a cell has letters, other than those of numbers such as 1e-5."""
+    return re.search(r"[^\W\d_]", re.sub(r"(?<=\d)[eE](?=[-+]?\d)", "", cell)) is not None and not is_number(cell)
 
 
 def names_ends(row: Row, dataset: Csv) -> bool:
@@ -72,8 +79,10 @@ def edge_sheet(sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]) -> Sheet:
     index, header = untitled or 0, dataset.header
     cells = [cell for cell in sheet.top[index] if cell]
     if header is None:  # words above ids that are all numbers can only be names
-        wordy = all(re.search(r"[^\W\d_]", cell) and not is_number(cell) for cell in cells)
-        header = wordy and len(cells) > 1 and all(name.isdecimal() for name in ids.names)
+        plain = len(cells) == 2 or (len(cells) == 3 and roles.position(cells, "weight", roles.AUTO) == 2)
+        header = plain and all(map(_is_word, cells)) and all(name.isdecimal() for name in ids.names)
+        if header:
+            notes.append(f"In {sheet.path.name}, {some(cells)} are taken for the header.")
     if not header:
         _refuse_size_line(sheet, index, cells, len(ids.names))
     return _below(sheet, index, header, notes)
@@ -107,7 +116,7 @@ def _below(sheet: Sheet, index: int, header: bool, notes: list[str]) -> Sheet:
         raise ragged(table.place(row), [cell for cell in found if cell is not None], needed, sheet.separator)
     seen: set[str] = set()
     for name in filter(None, table.names):
-        if name in seen and len(cells) > 2:  # the two ends of an edge may share a name
+        if name in seen and not (sheet.role == "edges" and name == cells[0] == cells[1]):  # as the two ends may
             raise UserError(f"{table.place(-1)}: two columns are named {quoted(name)}.\nRename one.")
         seen.add(name)
     return table

@@ -21,6 +21,7 @@ USUAL_NAMES = {
     "target": (f"(target|tgt|dst|dest|destination|to|end){_END}", f"{_END}(2|b)|v"),
     "weight": ("(edge)?weights?",),
 }
+EDGE_INDEX = re.compile(r"|unnamed\d+|edge(id|no|number)")  # the names of columns that number the edges
 PART_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),

@@ -18,6 +18,7 @@ SOME_NODES, MANY_NODES = 8, 32
 RANGE_NODES = 200  # among fewer, a good feature may well keep the classes in separate ranges
 INDEX_NAME = re.compile(r"unnamed\d+|level\d|index|idx|row(id|n[or]|num|number|index)?|nr?|no|")
 ID_WORDS = {"id", "uid", "guid", "uuid", "no", "nr", "num", "number", "key", "code", "idx", "serial"}
+TIME_WORDS = {"at", "date", "datetime", "time", "timestamp", "ts", "created", "updated", "joined"}
 LABEL_PIECE = re.compile(r"(?i)(labels?|class|target|y)[\W_\d].*")
 TRUE, FALSE = ("1", "1.0", "true"), ("0", "0.0", "false", "")
 
@@ -45,6 +46,8 @@ def why_no_feature(column: Column) -> str | None:
         return None
     if 1900_01_01 <= low <= high <= 2099_12_31 and _within(values // 100 % 100, 12) and _within(values % 100, 31):
         return "it holds dates"
+    if TIME_WORDS & set(words) and any(4e8 * unit < low <= high < 3e9 * unit for unit in (1, 1e3, 1e9)):
+        return "it holds dates"  # since 1970, in seconds or their parts
     if high - low + 1 < len(values) or len(np.unique(values)) < len(values):
         return None
     many = len(values) >= MANY_NODES
