@@ -28,9 +28,11 @@ def revised(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     if any(key in GROUPS for key in changes):
         return recomposed(settings, words)
     with guarded(), worded_errors():
-        config = OmegaConf.create(origin.tree, flags={"struct": True})
+        touched = {key.partition(".")[0] for key in changes}  # OmegaConf is slow to take in an interpolation
+        config = OmegaConf.create({k: v for k, v in origin.tree.items() if k in touched}, flags={"struct": True})
         set_values(config, map(parse, words))
-        update = {"tree": OmegaConf.to_container(config), "words": tuple(replaced(origin.words, words))}
+        changed: Any = OmegaConf.to_container(config)
+    update = {"tree": origin.tree | changed, "words": tuple(replaced(origin.words, words))}
     return checked(origin.model_copy(update=update))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from gcn_runner.settings import model
+from gcn_runner.settings.model import Options
 
 CONF = "gcn_runner.conf"
 SETTING_GROUPS = ("model", "dataset", "train", "split", "device", "tune")  # a model may choose some of the others
@@ -26,8 +26,7 @@ def keys_by_choice(group: str) -> dict[str, list[str]]:
 
 def option_keys() -> list[str]:
     """Settings of any model that no file has to declare. In config.yaml they would swallow a filter's arguments."""
-    options = getattr(model, "Options", None)
-    return [f"model.{name}" for name in (options.model_fields if options else ("norm", "skip", "module", "args"))]
+    return [f"model.{name}" for name in Options.model_fields]
 
 
 def all_keys() -> list[str]:

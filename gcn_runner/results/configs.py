@@ -39,4 +39,6 @@ def read_config(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is damaged: it is not valid YAML.") from error
     if not isinstance(values, dict):
         raise UserError(f"{path} is damaged: it holds no settings.")
+    if values.get("task") == "karate" and "tune" not in values and isinstance(values.get("model"), dict):
+        values["model"] |= {"hidden": 4, "layers": 3}  # a release without `tune` built this, whatever it stored
     return values

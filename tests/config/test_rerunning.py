@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+from command import ROOT
 
 from gcn_runner.config import command_of, recomposed
 from gcn_runner.config.checking import checked, origin_of
@@ -93,8 +94,16 @@ def test_a_folder_never_chooses_code(bench, words):
 
 
 def test_our_own_modules_need_no_naming(bench):
-    stored = bench.store("model.module=gcn_runner.nn.baselines:Gat", "model.args.heads=2")
+    stored = bench.store("model=gat", "model.args.heads=2")
     assert bench.rerun().record() == stored.record()
+
+
+def test_the_first_releases_karate_network_is_the_one_that_it_built(bench):
+    bench.run.mkdir()
+    values = yaml.safe_load((ROOT / "tests/samples/format-1/run/config.yaml").read_text())
+    (bench.run / "karate-config.yaml").write_text(yaml.safe_dump(values | {"task": "karate"}))
+    again = bench.rerun()
+    assert (again.task, again.model.hidden, again.model.layers) == ("karate", 4, 3)
 
 
 def test_a_folder_chooses_no_address_or_cache_and_its_text_stays_text(bench):
