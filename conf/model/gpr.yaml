@@ -9,3 +9,10 @@ propagate: last
 hidden: 64
 bias: true
 filter_dropout: 0.5
+space:
+  train.lr: {low: 1e-3, high: 5e-2, log: true}
+  train.weight_decay: {low: 1e-6, high: 1e-2, log: true}
+  model.dropout: {low: 0.0, high: 0.8, step: 0.1}
+  model.filter_dropout: {low: 0.0, high: 0.8, step: 0.1}
+  model.alpha: [0.05, 0.1, 0.2, 0.5, 0.9]
+  model.response_lr: {low: 1e-3, high: 5e-2, log: true}

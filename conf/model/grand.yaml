@@ -14,3 +14,9 @@ dropout: ${known:0.5,{citeseer:0.2,pubmed:0.8}}
 norm: ${known:none,{pubmed:batch}}
 bias: true
 init: grand
+space:
+  model.dropout: {low: 0.0, high: 0.8, step: 0.1}
+  model.input_dropout: {low: 0.0, high: 0.8, step: 0.1}
+  K: [2, 4, 8]
+  train.consistency: [0.5, 0.7, 1.0, 1.5]
+  train.temperature: [0.2, 0.3, 0.5]

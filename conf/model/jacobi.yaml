@@ -16,3 +16,12 @@ response_lr: ${known:0.01,{pubmed:0.05}}
 response_decay: ${known:5e-5,{citeseer:1e-3,pubmed:0.0,actor:1e-3}}
 eta_lr: ${known:0.01,{citeseer:0.001,pubmed:0.05,actor:0.05}}
 eta_decay: ${known:1e-4,{citeseer:0.0,pubmed:5e-4,actor:5e-4}}
+space:
+  train.lr: {low: 1e-3, high: 5e-2, log: true}
+  train.weight_decay: {low: 1e-6, high: 1e-2, log: true}
+  model.dropout: {low: 0.0, high: 0.8, step: 0.1}
+  model.filter_dropout: {low: 0.0, high: 0.8, step: 0.1}
+  model.response_lr: {low: 1e-3, high: 5e-2, log: true}
+  model.a: {low: -0.75, high: 2.0, step: 0.25}
+  model.b: {low: -0.5, high: 2.0, step: 0.25}
+  model.bound: [0.5, 1.0, 1.5]

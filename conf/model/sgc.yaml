@@ -9,3 +9,7 @@ layers: 1
 dropout: 0.0
 bias: true
 filter_bias: after
+space:
+  train.lr: {low: 1e-2, high: 0.5, log: true}
+  train.weight_decay: {low: 1e-7, high: 1e-3, log: true}
+  K: [1, 2, 3, 5]

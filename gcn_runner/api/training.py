@@ -14,6 +14,7 @@ import numpy as np
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.readers.in_memory import from_python, to_pyg
 from gcn_runner.errors import UserError
+from gcn_runner.settings.datasets import InMemory
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,6 @@ def train(
     arguments are `args={...}`. `scaling` is `dataset.scaling`, and `config_dir` is `--config-dir`. With `output`,
     that folder gets the files of a run.
     """
-    from gcn_runner.assembly import inputs
     from gcn_runner.assembly.code import code_of
     from gcn_runner.config import compose_settings
     from gcn_runner.console import transcript
@@ -77,24 +77,24 @@ def train(
     words = [*_naming(module.object if module else None), *overrides, *_words(settings)]
     composed = compose_settings(words, None if config_dir is None else Path(config_dir))
 
-    def read(own: Any) -> Graph:
-        return inputs.noted(
-            from_python(data, "python", scaling if own.dataset.scaling == "auto" else own.dataset.scaling)
-        )
-
+    composed = composed.model_copy(update={"dataset": InMemory.model_validate({"name": "python", "scaling": scaling})})
     with transcript() as lines, _own_modes():
         warn_of_idle_settings(composed)
-        work = training.Work.of(composed, read, module, held=True, scalable=scaling == "auto")
+        work = training.Work(
+            composed,
+            lambda own: from_python(data, "python", getattr(own.dataset, "scaling", scaling)),
+            module,
+            held=True,
+        )
         if output is None:
             work.run(None)
         else:
             jobs.execute(work.job, composed, Path(output), lines)
-        metrics, checkpoint, trained = work.finished[0]
-        graph = trained.graph
-        if checkpoint is None or all(outcome.diverged for outcome in metrics.outcomes):
-            return Result(metrics.json(), graph.classes, np.full((graph.nodes, len(graph.classes)), np.nan))
-        predict = partial(_probabilities, checkpoint, composed, trained.blueprint.module)
-        return Result(metrics.json(), graph.classes, predict(graph), predict)
+        metrics, graph = work.metrics.json(), work.training.graph
+        if metrics["test_acc"]["mean"] is None:
+            return Result(metrics, graph.classes, np.full((graph.nodes, len(graph.classes)), np.nan))
+        predict = partial(_probabilities, work.checkpoint, composed, work.training.blueprint.module)
+        return Result(metrics, graph.classes, predict(graph), predict)
 
 
 def _probabilities(checkpoint: Any, settings: Any, module: Callable[..., Any] | None, data: Any) -> np.ndarray:

@@ -28,6 +28,7 @@ class Training:
     graph: Graph
     splits: list[Split]
     load_seconds: float = 0.0
+    search: str | None = None  # identifies the search that chose the settings, if one did
 
     def __post_init__(self) -> None:
         require_validation(self.settings.train, self.graph, self.splits)
@@ -53,7 +54,8 @@ class Training:
     def configuration(self) -> str:
         """Identifies all that decides a result but the seeds. Runs that share it can be pooled."""
         rules, arithmetic = self.settings.train.in_effect(), backend_of(self.settings).arithmetic
-        return fingerprint(self.graph.hash, self.split_hash, *self.blueprint.identity(), rules, arithmetic)
+        plain = fingerprint(self.graph.hash, self.split_hash, *self.blueprint.identity(), rules, arithmetic)
+        return fingerprint(plain, self.search) if self.search else plain
 
     def run(self, keep: Callable[[Chunk], None]) -> tuple[list[Outcome], Circumstances, Binding | None]:
         """`keep` gets each chunk's weights and histories, which then leave memory."""

@@ -63,6 +63,9 @@ class Metrics:
             [np.bincount(graph.labels[split.test], minlength=len(graph.classes)) for split in self.splits]
         )
         sizes = {part: len(getattr(self.splits[0], part)) for part in ("train", "val", "test")}
+        record = settings.record()
+        if isinstance(record["model"].get("space"), dict):  # it is no part of the model
+            del record["model"]["space"]
         return {
             "format": FORMAT,
             "dataset": graph.name,
@@ -80,7 +83,7 @@ class Metrics:
             "data": {"hash": graph.hash, **graph.facts},
             "versions": versions(),
             "configuration": self.configuration,
-            "settings": settings.record() | {"device": settings.device.model_dump()},
+            "settings": record | {"device": settings.device.model_dump()},
             "overrides": settings.given,
             "runs": runs,
         }

@@ -50,6 +50,7 @@ class Options(Group):
     eta_decay: NonNegative = 0.0
     module: str | None = None
     args: dict[str, JsonValue] = Field(default_factory=dict)
+    portfolio: bool = False
     space: dict[str, JsonValue] = Field(default_factory=dict)  # what to tune, which is no part of the model
 
 

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from gcn_runner.assembly import inputs
@@ -12,59 +11,85 @@ from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Training
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.sources import load_graph
 from gcn_runner.data.splits import draw_splits, resolve
-from gcn_runner.files import write_json
+from gcn_runner.files import write_json, write_text
 from gcn_runner.reports.cautions import warn
 from gcn_runner.reports.closing import closing_text
 from gcn_runner.results.checkpoint import Checkpoint, CheckpointWriter
 from gcn_runner.results.history import history_writer
-from gcn_runner.results.metrics import Metrics, entry
+from gcn_runner.results.metrics import Metrics, Tuning, entry
 from gcn_runner.settings.run import Settings
 from gcn_runner.tasks import Job
 from gcn_runner.training.records import Chunk, history_columns
+from gcn_runner.tuning.search import Search
 
 log = logging.getLogger(__name__)
 
 
 def prepare(settings: Settings) -> Job:
-    return Work.of(settings, inputs.graph_of).job
+    return Work(settings, lambda own: load_graph(own.dataset, own.data_dir, own.cache_dir)).job
 
 
-@dataclass(frozen=True, eq=False)
 class Work:
-    """A training job. With `held`, its results stay in `finished`, for the Python API."""
+    """A training job, on the graph that `read` gives. With `held`, the checkpoint stays in memory for the Python API."""
 
-    training: Training
-    held: bool
-    finished: list[tuple[Metrics, Checkpoint | None, Training]] = field(default_factory=list)
+    metrics: Metrics
+    checkpoint: Checkpoint | None
 
-    @classmethod
-    def of(
-        cls,
-        settings: Settings,
-        read: Callable[[Settings], Graph],
-        module: Code | None = None,
-        held: bool = False,
-        scalable: bool = True,
-    ) -> "Work":
-        return cls(assemble(settings, read, module), held)
-
-    @property
-    def job(self) -> Job:
-        settings = self.training.settings
-        identity = [self.training.configuration, settings.seed, settings.runs, settings.save_weights]
-        return Job(self.training.title, identity, self.run)
+    def __init__(
+        self, settings: Settings, read: Callable[[Settings], Graph], module: Code | None = None, held: bool = False
+    ) -> None:
+        self.training, self._held = assemble(settings, read, module), held
+        searches = settings.tune.name != "none" or self.training.blueprint.design.portfolio
+        self._search = Search.of(self.training, read, module) if searches else None
+        configuration = self._search.identity if self._search else self.training.configuration
+        self.job = Job(
+            self.training.title, [configuration, settings.seed, settings.runs, settings.save_weights], self.run
+        )
 
     def run(self, folder: Path | None) -> str:
-        metrics, checkpoint = carry_out(self.training, folder, self.held)
-        self.finished.append((metrics, checkpoint, self.training))
-        return closing_text(metrics.json())
+        """Write the files only if there is a `folder`."""
+        if self._search is None:
+            return self._train(folder, None)
+        found = self._search.run()
+        if found.training.graph is not self.training.graph:
+            inputs.noted(found.training.graph)
+        self.training = found.training
+        text = self._train(folder, found.tuning)
+        if folder:
+            write_text(folder / "trials.csv", found.trials.csv())
+        found.forget()
+        return f"{text}\n{found.text}"
+
+    def _train(self, folder: Path | None, tuning: Tuning | None) -> str:
+        training = self.training
+        settings, graph, splits, blueprint = training.settings, training.graph, training.splits, training.blueprint
+        writer = CheckpointWriter(folder, self._held) if settings.save_weights else None
+        with history_writer(folder, history_columns(settings.train)) if folder else nullcontext() as write_history:
+
+            def keep(chunk: Chunk) -> None:
+                if write_history:
+                    write_history([entry(own) for own in chunk.outcomes], [own.history for own in chunk.outcomes])
+                if writer:
+                    writer.add(chunk)
+
+            outcomes, circumstances, binding = training.run(keep)
+        made = blueprint.design, blueprint.code_hash
+        self.checkpoint = writer.close(settings.record(), *made, graph, splits, binding) if writer else None
+        hashes = training.split_hash, training.configuration
+        self.metrics = Metrics(settings, graph, splits, outcomes, circumstances, training.measure, *hashes, tuning)
+        result = self.metrics.json()
+        if folder:
+            write_json(folder / "metrics.json", result)
+        warn(self.metrics)
+        return closing_text(result)
 
 
 def assemble(settings: Settings, read: Callable[[Settings], Graph], module: Code | None = None) -> Training:
     blueprint = blueprint_of(settings.effective_model, settings.config_dirs, module)
     start = time.perf_counter()
-    graph = read(settings)
+    graph = inputs.noted(read(settings))
     settings = settings.model_copy(update={"split": resolve(settings.split, graph)})
     if settings.split.name == "public" and "split.seed" in settings.given:
         log.warning("split.seed has no effect on the public split. Add split=random.")
@@ -75,27 +100,3 @@ def assemble(settings: Settings, read: Callable[[Settings], Graph], module: Code
     if settings.known_dataset is False:
         log.info("%s has no settings of its own for %s, so it uses its general ones.", settings.model.name, graph.name)
     return training
-
-
-def carry_out(training: Training, folder: Path | None, held: bool = False) -> tuple[Metrics, Checkpoint | None]:
-    """Train, and write the files if there is a `folder`. With `held`, the checkpoint stays in memory too."""
-    settings, graph, blueprint = training.settings, training.graph, training.blueprint
-    writer = CheckpointWriter(folder, held) if settings.save_weights else None
-    with history_writer(folder, history_columns(settings.train)) if folder else nullcontext() as write_history:
-
-        def keep(chunk: Chunk) -> None:
-            if write_history:
-                write_history([entry(own) for own in chunk.outcomes], [own.history for own in chunk.outcomes])
-            if writer:
-                writer.add(chunk)
-
-        outcomes, circumstances, binding = training.run(keep)
-    checkpoint = writer and writer.close(
-        settings.record(), blueprint.design, blueprint.code_hash, graph, training.splits, binding
-    )
-    hashes = training.split_hash, training.configuration
-    metrics = Metrics(settings, graph, training.splits, outcomes, circumstances, training.measure, *hashes)
-    if folder:
-        write_json(folder / "metrics.json", metrics.json())
-    warn(metrics)
-    return metrics, checkpoint

@@ -1,0 +1,1 @@
+"""A job that searches its own settings. Nothing here ever sees a test label."""
