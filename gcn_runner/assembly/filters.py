@@ -83,7 +83,8 @@ def own_filter(
     if isinstance(declared.theta, float):
         fields["theta"] = [declared.theta] * terms
     gains = own_function("model.gains", declared.gains, config_dirs) if declared.gains else None
-    filter = Filter(basis, **fields | {"gains": gains and _checked_gains(gains.object, terms)})
+    fields["gains"] = _checked_gains(gains.object, terms) if gains else None
+    filter = Filter(basis, **fields)
     if filter.degree is not None and filter.true_degree < filter.degree:
         raise UserError(f"{name} has degree {filter.true_degree}, not {filter.degree}. Declare its true degree.")
     return filter, gains.hash if gains else None

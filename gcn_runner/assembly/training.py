@@ -85,4 +85,4 @@ class Training:
             device=str(backend.device),
             threads=backend.threads,
         )
-        return outcomes, circumstances, bound and Binding(bound.filter, bound.frequencies, bound.lambda_max)
+        return outcomes, circumstances, Binding(bound.filter, bound.frequencies, bound.lambda_max) if bound else None

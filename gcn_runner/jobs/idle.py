@@ -43,7 +43,7 @@ UNUSED = {
 
 def warn_of_idle_settings(settings: Settings, in_sweep: bool = False) -> None:
     """In a sweep, K is meant for those models that have one."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     if "model" in READS[settings.task] and settings.model.name != "auto":
         reasons |= {f"train.{key}": reason for key, reason in settings.train.idle().items()}
         reasons |= {f"model.{key}": reason for key, reason in _of_model(settings).items()}

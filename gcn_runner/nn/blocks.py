@@ -89,7 +89,8 @@ class Blocks:
         return layers
 
     def norm(self, name: str, width: int) -> Layers:
-        return {"none": [], "batch": [BatchNorm(name, width)], "layer": [LayerNorm(name, width)]}[self.design.norm]
+        kind = {"batch": BatchNorm, "layer": LayerNorm}.get(self.design.norm)
+        return [kind(name, width)] if kind else []
 
     def activation(self, i: int) -> Layers:
         """What follows a hidden layer: the initial skip, the normalization, ReLU and the residual link."""

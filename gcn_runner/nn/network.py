@@ -62,7 +62,8 @@ class Network:
             features = features.toarray()
         theta, sparse = filter.start(propagator.frequencies), sp.issparse(features)
         blocks = Blocks(design, filter, theta, features.shape[1], classes, sparse)
-        return cls(design, *getattr(architectures, design.network)(blocks), propagator, features, backend)
+        body, head = getattr(architectures, design.network)(blocks)
+        return cls(design, body, head, propagator, features, backend)
 
     @property
     def layers(self) -> Layers:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gcn_runner.config import anonymous, recomposed
+from gcn_runner.config import recomposed
+from gcn_runner.config.anonymous import anonymous
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning import portfolio
 from gcn_runner.tuning.sampling import sample

@@ -122,7 +122,7 @@ class Search:
     def _values(self, trial: Trial) -> dict[str, Any]:
         """Of the settings in the space. Those that a trial leaves are the model's own."""
         design = self.base.blueprint.design
-        record = self.base.settings.record() | {"K": design.K}
+        record: Any = self.base.settings.record() | {"K": design.K}
         record["model"] = design.model_dump() | record["model"]
         defaults = {
             key: reduce(lambda node, name: (node or {}).get(name), key.split("."), record) for key in self.space

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ class Trial:
     score: float | None = None
     cause: str | None = None
 
-    @property
+    @cached_property
     def applied(self) -> Settings:
         changes, settings = dict(self.changes), self.settings
         # A graph from Python has no config to change.
@@ -104,7 +104,7 @@ class Bench:
         self.planned, self._threads = planned, max(1, threads // AT_ONCE)
         self._deadline = time.monotonic() + 60 * (minutes or np.inf)
         with (
-            progress(f"Tuning {self.base.title}", planned, status) as self._advance,
+            progress(f"Tuning {self.base.title}", planned) as self._advance,
             workers(min(threads, AT_ONCE), 1, lambda amount: None) as self._pool,
         ):
             yield

@@ -37,7 +37,10 @@ def row_of(function: Any, parts: int, args: tuple[Any, ...]) -> list[int]:
 
 def yield_address() -> int:
     """Of the system's function that lets another thread run."""
-    function = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 

@@ -32,7 +32,7 @@ CACHED = 2**17  # floats of a signal that stay in the cache, where asking ahead 
 
 
 @helper
-def _hop(matrix: Any, row: int, x: Array, known: int, lanes: int, zero: Any) -> Any:
+def _hop(matrix: Any, row: int, x: Array, known: Any, lanes: int, zero: Any) -> Any:
     """A row of matrix @ x[:known], where x[known] is zero."""
     indptr, indices, values = matrix
     summed, end = zero, np.uint64(len(indices) - 1)
