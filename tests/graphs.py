@@ -113,3 +113,11 @@ def jacobi_terms(s, order, a, b):
         right = (t - 1) * (t * (t - 2) * s - (a**2 - b**2) * eye) @ terms[-1]
         terms.append((right - 2 * (k + a - 1) * (k + b - 1) * t * terms[-2]) / (2 * k * (k + a + b) * (t - 2)))
     return terms
+
+
+def data(nodes=90, edges=True):
+    from torch_geometric.data import Data
+
+    y, generator = torch.arange(nodes) % 3, torch.Generator().manual_seed(0)
+    ends = torch.stack([torch.arange(nodes - 6), torch.arange(3, nodes - 3)])
+    return Data(torch.randn(nodes, 4, generator=generator) + 2 * torch.eye(4)[y], ends if edges else ends[:, :0], y=y)

@@ -59,13 +59,13 @@ def _entrant(bench: Bench, candidate: portfolio.Candidate, scalings: Sequence[st
     changes = {key: value for key, value in general.items() if value != named[key]} | dict(candidate.changes)
     changes["train.monitor"] = job.train.monitor
     if scalings:
-        changes["dataset.scaling"] = "none" if candidate.raw and "rows" in scalings else scalings[0]
+        changes["dataset.scaling"] = "none" if candidate.raw and scalings[0] == "rows" else scalings[0]
     fixed = {full_key(key) for key in job.given} - {"train.monitor"}
     fixed |= {key for key in changes if key.startswith("train.") and "train" in job.given} - {"train.monitor"}
     settings = settings.model_copy(update={"dataset": job.dataset}) if job.dataset.name == "python" else settings
     trial = Trial(settings, {key: value for key, value in changes.items() if key not in fixed}, candidate.label)
     epochs = trial.applied.train.epochs
-    most = max(100, int(epochs * LONGEST * budget / _seconds(bench, trial)))
+    most = max(100, int(epochs * min(1, LONGEST * budget / _seconds(bench, trial))))
     return (
         trial
         if most >= epochs or "train.epochs" in fixed

@@ -64,8 +64,9 @@ def scalings(graph: Graph) -> tuple[str, ...]:
     """The `dataset.scaling`s worth trying, the usual one first."""
     if graph.treatment["kind"] == "identity" or not graph.treatment.get("width"):
         return ()
-    counts = sp.issparse(graph.features) and graph.treatment["kind"] != "standard" and graph.features.min() >= 0
-    return ("rows", "none") if counts else ("standard", "none")
+    if not (sp.issparse(graph.features) and graph.features.min() >= 0):
+        return "standard", "none"
+    return ("standard", "rows") if graph.treatment["kind"] == "standard" else ("rows", "none")
 
 
 def epoch_seconds(graph: Graph, design: Design, train: Train) -> float:

@@ -4,9 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from command import EXAMPLE, ROOT, SMALL, rows
-from graphs import POLYNOMIALS
+from graphs import data
 
 import gcn_runner
 from gcn_runner.reports.table import Table
@@ -24,16 +23,8 @@ def chances(row):
     return [float(value) for value in list(row.values())[2:]]
 
 
-def data(nodes=90, edges=True):
-    from torch_geometric.data import Data
-
-    y, generator = torch.arange(nodes) % 3, torch.Generator().manual_seed(0)
-    ends = torch.stack([torch.arange(nodes - 6), torch.arange(3, nodes - 3)])
-    return Data(torch.randn(nodes, 4, generator=generator) + 2 * torch.eye(4)[y], ends if edges else ends[:, :0], y=y)
-
-
 @pytest.mark.parametrize(
-    "words", ["model=cheb split=kfold", "model=spectral", "model=spectral model.response=spline", "model=bernnet"]
+    "words", ["model=cheb split=kfold", "model=spectral", "model=spectral model.response=spline", "model=jacobi"]
 )
 def test_a_moved_run_reproduces_its_test_score(gcn, words):
     run = gcn(*EXAMPLE, *words.split(), "runs=2", "train.epochs=30")
@@ -144,9 +135,3 @@ def test_training_from_python(tmp_path, monkeypatch):
     assert (result.probabilities.argmax(1) == data().y.numpy()).mean() > 0.9 and not list(tmp_path.iterdir())
     with pytest.raises(gcn_runner.UserError, match="runs=0"):
         gcn_runner.train(data(), runs=0)
-
-
-@pytest.mark.parametrize("model", [*POLYNOMIALS, "spectral"])
-def test_every_model_is_finite_with_no_edges(model):
-    result = gcn_runner.train(data(edges=False), "train.epochs=3", model=model)
-    assert np.isfinite(result.probabilities).all()

@@ -1,3 +1,6 @@
 filter: heat.py:heat
 degree: null  # not a polynomial, so it is applied in the eigenbasis
 t: 2.0
+space:
+  t: {low: 0.5, high: 8.0, log: true}
+  train.lr: {low: 1e-3, high: 5e-2, log: true}

@@ -1,0 +1,102 @@
+"""What makes two runs the same, and which keys go to a user's filter."""
+
+import numpy as np
+import pytest
+from graphs import data
+from numpy.testing import assert_allclose
+
+from gcn_runner import train
+from gcn_runner.assembly.models import blueprint_of
+from gcn_runner.config import compose_settings, dataset_settings
+from gcn_runner.data.sources import load_graph
+from gcn_runner.jobs.idle import warn_of_idle_settings
+from gcn_runner.tasks.train import assemble
+
+RELEASED = {
+    "model=gcn": "a242d5936a3549f5",
+    "model=cheb K=3 train=best_val": "d7d7d0a567fa900f",
+    "model=spectral": "bd017e077bb54d57",
+    "model=appnp": "5c13179113a0d296",
+    "model=gpr": "1a4eeb66d12d89b3",
+    "model=chebnet2": "b58d5f5f4bdd4e99",
+    "model=mlp train.stop=none split=kfold": "b8a17425655579d8",
+}
+
+
+def configuration(*words):
+    settings = dataset_settings(["dataset=sbm", "dataset.nodes=100", "device=cpu", *words])
+    return assemble(settings, lambda own: load_graph(own.dataset, own.data_dir, own.cache_dir)).configuration
+
+
+@pytest.mark.parametrize("words", RELEASED)
+def test_the_hashes_of_the_first_release_hold(words):
+    assert configuration(*words.split()) == RELEASED[words]
+
+
+def test_a_setting_enters_the_hash_only_when_it_is_not_neutral():
+    plain = configuration()
+    assert configuration("model.norm=none", "model.skip=none", "train.class_weight=none", "train.views=9") == plain
+    others = {configuration(word) for word in ("model.norm=layer", "model.skip=linear", "train.class_weight=balanced")}
+    assert len(others - {plain}) == 3
+
+
+def filter_files(folder, code, yaml):
+    (folder / "model").mkdir()
+    (folder / "f.py").write_text(code)
+    (folder / "model/mine.yaml").write_text(f"filter: f.py:f\n{yaml}")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "yaml", "gain"),
+    [
+        ("norm, skip=1", "norm: 3\nskip: 2", 6),
+        ("norm=5, skip=1", "", 5),
+        ("norm='sym', skip=1", "norm: none", 0),
+        ("norm=1, skip=1, **more", "norm: 2\nargs: 1\nmodule: x\neta: 4", 2),
+    ],
+)
+def test_a_filter_keeps_its_arguments_whatever_they_are_called(tmp_path, parameters, yaml, gain):
+    filter_files(
+        tmp_path, f"def f(lam, {parameters}):\n    return 0 if norm == 'none' else norm * skip\n", f"degree: 0\n{yaml}"
+    )
+    blueprint = blueprint_of(compose_settings(["model=mine"], tmp_path).model, [tmp_path])
+    assert blueprint.filter.sample(np.ones(1)) == gain and (blueprint.design.norm, blueprint.design.skip) == (
+        "none",
+        "none",
+    )
+
+
+def test_a_users_filter_can_be_jacobis_with_a_response_for_each_channel_and_gains(tmp_path):
+    code = "import torch\ndef f(lam):\n    return [1, 2 * (1 - lam)]\n"
+    code += "def g(eta):\n    return torch.cat([torch.ones(1), eta.tanh()])\n"
+    filter_files(tmp_path, code, "degree: 1\ntheta: 1.0\nper_channel: true\ngains: f.py:g\neta: [1.0]\npropagate: last")
+    shared = "train=paper train.epochs=9 model.layers=1 model.bias=true model.init=torch model.dropout=0.2 model.filter_dropout=0"
+    shared += " model.response_decay=0 model.eta_decay=0 model.norm=none"
+    ours = train(data(), *shared.split(), model="mine", config_dir=tmp_path)
+    built_in = train(data(), *shared.split(), "model.a=1", "model.b=1", model="jacobi", K=1)
+    assert_allclose(ours.probabilities, built_in.probabilities, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("task", "word"),
+    [
+        *[(task, "train.weight_decay=0") for task in ("describe", "spectrum", "karate", "predict", "report")],
+        ("timing", "split=kfold"),
+        ("karate", "model.dropout=0"),
+        ("train", "train.views=3"),
+        ("train", "model.residual=true"),
+        ("train", "tune.trials=3"),
+        ("train", "model.args.hidden=3"),
+    ],
+)
+def test_no_task_ignores_a_typed_setting_without_a_word(task, word, caplog):
+    warn_of_idle_settings(dataset_settings(["dataset=sbm", word]).model_copy(update={"task": task}))
+    assert f"{word} has no effect" in caplog.text and caplog.text.count("no effect") == 1 + (task == "report")
+
+
+def test_karate_takes_a_typed_width_and_depth(gcn):
+    plain, wide = (
+        next(gcn("experiment=karate", "train.epochs=2", *words).folder.glob("*/karate.json")).read_text()
+        for words in ([], ["model.hidden=8", "model.layers=5"])
+    )
+    assert plain.partition('"embeddings"')[2][:300] != wide.partition('"embeddings"')[2][:300]

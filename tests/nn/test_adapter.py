@@ -1,0 +1,43 @@
+"""The user's own torch module, through the command."""
+
+import shutil
+
+import pytest
+from command import ROOT, SMALL
+
+MINE = (*SMALL, "--config-dir", "mine", "model=mynet")
+
+
+@pytest.fixture
+def mine(gcn):
+    return shutil.copytree(ROOT / "docs/example", gcn.folder / "mine")
+
+
+def test_it_sweeps_resumes_and_predicts_only_when_named_again(gcn, mine):
+    words = "-m", *MINE, "model.args.hidden=4,8", "runs=2"
+    sweep = gcn(*words, "hydra.sweep.dir=sweep")
+    assert sorted(row["model.args.hidden"] for row in sweep.rows()) == ["4", "8"]
+    assert gcn(*words, "resume=sweep").err.count("already done") == 2
+
+    row = next(row for row in sweep.rows() if row["model.args.hidden"] == "4")
+    source = f"source=sweep/{row['folder']}"
+    gcn.refuses("task=predict", source, saying="Name the model again")
+    predicted = gcn("task=predict", source, "--config-dir", "mine", "model=mynet")
+    assert predicted.json("prediction.json")["test_acc"]["mean"] == pytest.approx(float(row["test_acc_mean"]))
+    assert "warning" not in predicted.err
+
+    (mine / "net.py").write_text((mine / "net.py").read_text().replace("+ self.own", "- self.own"))
+    assert "already done" not in gcn(*words, "resume=sweep").err
+
+
+def test_an_error_in_it_shows_its_own_traceback(gcn, mine):
+    (mine / "net.py").write_text((mine / "net.py").read_text().replace("self.own(x))", "self.own(x) + 1 // 0)"))
+    process = gcn.start(*MINE)
+    said = process.communicate()[1]
+    assert process.returncode == 1 and 'net.py", line' in said and "ZeroDivisionError" in said
+
+
+@pytest.mark.parametrize("model", ["gat", "sage"])
+def test_shipped_modules_predict_without_being_named(gcn, model):
+    run = gcn(*SMALL, f"model={model}", "train.epochs=5")
+    assert gcn("task=predict", f"source={run.folder}").json("prediction.json")["test_acc"] == run.json()["test_acc"]

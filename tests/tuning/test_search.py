@@ -1,0 +1,137 @@
+"""Searches, and model=auto."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from command import SMALL, rows
+from graphs import data
+
+from gcn_runner import UserError, train
+from gcn_runner.config import compose_settings, dataset_settings
+from gcn_runner.config.shipped import choices
+from gcn_runner.data.sources import load_graph
+from gcn_runner.tasks.train import Work
+from gcn_runner.tuning import auto
+from gcn_runner.tuning.trials import Bench, trial_seeds
+
+QUICK = ("tune=quick", "tune.trials=7", "train.epochs=8")
+
+
+def split_data(classes=3):
+    graph = data()
+    graph.y %= classes
+    graph.train_mask, graph.val_mask, graph.test_mask = (torch.arange(90) // 30 == part for part in range(3))
+    return graph
+
+
+def search(folder, graph, *words):
+    return train(graph, *words, output=folder).metrics, rows(folder / "trials.csv")
+
+
+@pytest.mark.parametrize("words", [QUICK, ("model=auto", "train.epochs=6", "tune.trials=16")], ids=["tune", "auto"])
+def test_scrambled_test_labels_and_the_number_of_threads_change_no_trial_and_no_choice(tmp_path, words):
+    scrambled = split_data()
+    scrambled.y[60:] = scrambled.y[60:].roll(1)
+    (first, trials), (second, others) = (
+        search(tmp_path, split_data(), *words),
+        search(tmp_path, scrambled, *words, "device.threads=1"),
+    )
+    assert trials == others and first["tuning"] == second["tuning"] and first["test_acc"] != second["test_acc"]
+    assert first["tuning"]["trials"] == len(trials) and not [key for key in trials[0] if "test" in key]
+
+
+def test_the_printed_command_trains_the_winner_again_and_the_run_predicts(gcn):
+    run = gcn(*SMALL[:3], *QUICK, "model=cheb", "runs=2", "model.hidden=8", "tune.space.train.lr=[0.02,0.03]")
+    trials, chosen = run.rows("trials.csv"), run.json()["tuning"]["chosen"]
+    assert [trials[0][key] for key in ("train.lr", "model.dropout", "K")] == ["0.01", "0.5", "2"]
+    assert {row["train.lr"] for row in trials[1:]} == {"0.02", "0.03"} and "model.hidden" not in trials[0]
+    best = max(trials, key=lambda row: float(row["val_acc"]))
+    assert {key: str(value) for key, value in chosen.items()}.items() <= best.items()
+    (command,) = [line for line in run.out.split("\n") if line.startswith("  gcn-run ")]
+    again = gcn(*shlex.split(command)[1:])
+    assert again.json()["runs"] == run.json()["runs"] and "tuning" not in again.json()
+    assert gcn("task=predict", f"source={run.folder}").json("prediction.json")["test_acc"] == run.json()["test_acc"]
+
+
+def test_a_stopped_search_goes_on_from_its_finished_trials(tmp_path, monkeypatch):
+    expected, original, calls = search(tmp_path, split_data(), *QUICK)[1], Bench._train, []
+
+    def counted(self, trial, tick):
+        calls.append(trial)
+        if len(calls) == 6 and not resumed:
+            raise RuntimeError("stopped")
+        return original(self, trial, tick)
+
+    monkeypatch.setattr(Bench, "_train", counted)
+    resumed = False
+    with pytest.raises(RuntimeError, match="stopped"):
+        search(tmp_path, split_data(), *QUICK, "device.threads=1")
+    resumed, calls[:] = True, []
+    assert search(tmp_path, split_data(), *QUICK)[1] == expected and len(calls) == 2
+
+
+def test_a_trial_that_diverges_or_does_not_fit_is_recorded_and_passed_over(tmp_path):
+    for word, cause in (("tune.space.train.lr=[1e25]", "diverged"), ("tune.space.hidden=[1000000000]", "GB")):
+        metrics, (first, *others) = search(tmp_path, split_data(), *QUICK, word)
+        assert first["status"] == "ok" and all(row["status"] == "failed" and cause in row["cause"] for row in others)
+        assert metrics["tuning"]["chosen"]["train.lr"] == 0.01
+
+
+def test_a_search_that_runs_out_of_time_says_so(tmp_path, caplog):
+    metrics, trials = search(tmp_path, split_data(), *QUICK, "tune.minutes=1e-9")
+    assert len(trials) == 1 and metrics["tuning"]["capped"] and "ended the search after 1" in caplog.text
+
+
+@pytest.mark.parametrize("seed", [0, 2**31 - 1, 2**31])
+def test_trials_never_use_a_seed_of_the_final_runs(seed):
+    assert not set(trial_seeds(compose_settings([f"seed={seed}", "runs=5"]), 3)) & set(range(seed, seed + 5))
+
+
+@pytest.mark.parametrize(
+    ("words", "saying"),
+    [
+        ("tune=quick tune.space.hiden=[1,2]", "model.hiden"),
+        ("tune=quick tune.space.train.lr=0.1", "should be a list of values"),
+        ("tune=quick tune.space.train.lr={low:0.0,high:1.0,log:true}", "low > 0"),
+        ("tune=quick tune.space.dropout=[0.5,2]", "less than 1"),
+        ("tune=quick tune.space.split.seed=[1,2]", "cannot vary split.seed"),
+        ("tune=quick split=fraction split.val=0 train.stop=none", "has none"),
+        ("model=auto tune=none", "needs tune=quick"),
+    ],
+)
+def test_mistakes_are_refused_before_any_trial(words, saying):
+    with pytest.raises(UserError, match=saying):
+        train(data(), *words.split())
+
+
+@pytest.mark.parametrize("model", [name for name in choices("model") if name != "auto"])
+def test_every_shipped_model_has_a_space_of_valid_settings(model):
+    settings = dataset_settings([*SMALL, f"model={model}", "tune=quick"])
+    work = Work(settings, lambda own: load_graph(own.dataset, own.data_dir, own.cache_dir))
+    assert work.training.blueprint.design.space
+
+
+def test_auto_goes_by_auc_on_two_classes_and_shows_its_yardsticks(tmp_path):
+    metrics, trials = search(tmp_path, split_data(2), "model=auto", "train.epochs=6", "tune.trials=14")
+    said = (tmp_path / "run.log").read_text("utf-8")
+    assert (metrics["model"], metrics["measure"]) == ("auto", "auc") and "val_roc_auc" in trials[0]
+    assert "MLP, without the graph" in said and "majority class" in said and "dropped early" in said
+    assert metrics["tuning"]["chosen"]["model"] in {row["model"] for row in trials}
+
+
+def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir, tmp_path):
+    def entrants(name):
+        settings = dataset_settings([f"dataset={name}", "model=auto", "train.monitor=acc"])
+        work = Work(settings, lambda own: replace(cora, name=name))
+        bench = Bench(work.training, None, None, tmp_path / "none")
+        trials = [
+            auto._entrant(bench, own, ("rows",), np.inf) for own in auto.portfolio.candidates(cora, cora.splits[0])
+        ]
+        return [(own.applied.effective_model, own.applied.train.in_effect()) for own in trials]
+
+    settings = dataset_settings(["dataset=cora"])
+    cora = load_graph(settings.dataset, planetoid_dir, settings.cache_dir)
+    assert entrants("cora") == entrants("pubmed") == entrants("sbm")
