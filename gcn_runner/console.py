@@ -90,8 +90,8 @@ def transcript() -> Iterator[list[str]]:
 
 
 @contextmanager
-def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar. There is none off a terminal, or in a worker of any kind."""
+def progress(description: str, total: float, status: Callable[[], str] = str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that advances a bar and shows its `status`. There is none off a terminal, or in a worker."""
     is_main = (
         multiprocessing.current_process().name == "MainProcess"
         and threading.current_thread() is threading.main_thread()
@@ -104,5 +104,6 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bars:
-        bar = bars.add_task(escape(printable(description)), total=total)
-        yield lambda amount: bars.advance(bar, amount)
+        title = escape(printable(description))
+        bar = bars.add_task(title, total=total)
+        yield lambda amount: bars.update(bar, advance=amount, description=f"{title} {status()}")

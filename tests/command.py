@@ -11,6 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, terminals or a shell")
 ROOT = Path(__file__).parents[1]
 SCRIPT = str(Path(sysconfig.get_path("scripts"), "gcn-run"))
 SMALL = ("dataset=sbm", "dataset.nodes=300", "dataset.features=60", "train.epochs=25")
@@ -21,15 +24,17 @@ EXAMPLE = (
 )
 
 # Forking from a server that has imported torch saves seconds on every command.
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch", "numba", "hydra", "scipy.sparse.linalg", "matplotlib.figure", "pytest"])
+FORKS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+multiprocessing.set_forkserver_preload(
+    ["torch", "numba", "hydra", "scipy.sparse.linalg", "matplotlib.figure", "pytest"]
+)
 
 
 def exhaust_memory():
     """From here on, loading a graph asks for more than any machine has."""
-    from gcn_runner.assembly import inputs
+    from gcn_runner.data.readers import synthetic
 
-    inputs.graph_of = lambda *arguments: bytearray(2**60)
+    synthetic.sbm = lambda *arguments: bytearray(2**60)
 
 
 def _main(words, folder, environment, before):

@@ -1,7 +1,6 @@
 """One run, as a user meets it."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from command import SCRIPT, SMALL, exhaust_memory
+from command import POSIX, SCRIPT, SMALL, exhaust_memory
 
 import gcn_runner
 from gcn_runner import machine
@@ -105,6 +104,7 @@ def test_a_rank_is_labelled_approximate(gcn):
     assert "approximate" in done.out and done.json()["approximate"] and done.json()["rank"] >= 40
 
 
+@POSIX
 def test_ctrl_c_exits_cleanly_and_spares_the_folders_last_run(gcn):
     before = gcn(*SMALL, "hydra.run.dir=run")
     contents = {path.name: path.read_bytes() for path in before.folder.iterdir()}
@@ -161,8 +161,9 @@ def test_two_runs_in_the_same_second_get_their_own_folders(gcn):
     assert len(list(gcn.folder.glob("outputs/*/description.json"))) == 2
 
 
+@POSIX
 def test_a_terminal_gets_a_progress_bar(gcn):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     process = subprocess.Popen([SCRIPT, *SMALL], cwd=gcn.folder, stderr=theirs, env=os.environ | {"TERM": "xterm"})
     os.close(theirs)
     shown = b""

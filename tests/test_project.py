@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from command import ROOT, SCRIPT
+from command import POSIX, ROOT, SCRIPT
+
+from gcn_runner.settings.model import Options
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -18,6 +20,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
+@POSIX
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "bash") or blocks(p, "python")], ids=lambda p: p.name)
 def test_documented_commands_run(page, tmp_path, request):
     """Blocks marked `bash` or `python` run here. Those marked `sh` install things, or need a cluster or an hour."""
@@ -33,9 +36,12 @@ def test_documented_commands_run(page, tmp_path, request):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_own_filter_page_shows_the_files_that_ship():
-    page = (ROOT / "docs" / "own-filter.md").read_text("utf-8")
-    assert all((ROOT / "docs/example" / name).read_text("utf-8") in page for name in ("heat.py", "model/heat.yaml"))
+@pytest.mark.parametrize(
+    ("page", "files"), [("own-filter", "heat.py model/heat.yaml"), ("own-model", "net.py model/mynet.yaml")]
+)
+def test_the_pages_show_the_files_that_ship(page, files):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    assert all((ROOT / "docs/example" / name).read_text("utf-8") in text for name in files.split())
 
 
 def test_links_lead_somewhere():
@@ -48,7 +54,8 @@ def test_every_setting_is_documented():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     config = yaml.safe_load((ROOT / "conf/config.yaml").read_text("utf-8"))
     keys = {key for key in config if key not in ("defaults", "hydra")} | {f"model.{key}" for key in config["model"]}
-    for group in ("dataset", "model", "train", "split", "device"):
+    keys |= {f"model.{key}" for key in Options.model_fields}
+    for group in ("dataset", "model", "train", "split", "device", "tune"):
         for file in (ROOT / "conf" / group).glob("*.yaml"):
             keys |= {
                 f"{group}.{key}" for key in yaml.safe_load(file.read_text("utf-8")) if key not in ("defaults", "name")

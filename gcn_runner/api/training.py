@@ -45,13 +45,14 @@ def load(*settings: str, **more: Any) -> Any:
     from gcn_runner.config import dataset_settings
 
     with _own_modes():
-        return to_pyg(inputs.graph_of(dataset_settings([*settings, *_words(more)])))
+        return to_pyg(inputs.any_graph_of(dataset_settings([*settings, *_words(more)])))
 
 
 def train(
     data: Any,
     *overrides: Any,
     scaling: str = "auto",
+    label: str = "auto",
     output: str | PathLike[str] | None = None,
     config_dir: str | PathLike[str] | None = None,
     **settings: Any,
@@ -59,8 +60,8 @@ def train(
     """Train on a PyG `Data` or a networkx graph, as in `train(data, "train.lr=0.005", model="cheb", K=3, runs=10)`.
 
     Settings are those of the command line, as strings or keywords. `model` may be a torch module's class, whose
-    arguments are `args={...}`. `scaling` is `dataset.scaling`, and `config_dir` is `--config-dir`. With `output`,
-    that folder gets the files of a run.
+    arguments are `args={...}`. `scaling` is `dataset.scaling`, and `config_dir` is `--config-dir`. `label` names the
+    attribute that holds the classes. With `output`, that folder gets the files of a run.
     """
     from gcn_runner.assembly.code import code_of
     from gcn_runner.config import compose_settings
@@ -82,7 +83,7 @@ def train(
         warn_of_idle_settings(composed)
         work = training.Work(
             composed,
-            lambda own: from_python(data, "python", getattr(own.dataset, "scaling", scaling)),
+            lambda own: from_python(data, "python", getattr(own.dataset, "scaling", scaling), label=label),
             module,
             held=True,
         )

@@ -81,7 +81,8 @@ def _of_module(model: model_settings.Model, config_dirs: Sequence[Path], code: C
         inspect.signature(code.object).bind(in_channels=1, out_channels=1, **design.args)
     except TypeError as error:
         raise UserError(
-            f"{design.module} does not fit model.args: {error}.\nIt is built as Net(in_channels=, out_channels=, **args)."
+            f"{design.module} does not fit model.args: {error}.\n"
+            "It is built as Net(in_channels=, out_channels=, **args)."
         ) from error
     return Blueprint(design, None, code.object, code_hash=None if design.module in SHIPPED else code.hash)
 

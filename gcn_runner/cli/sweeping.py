@@ -26,6 +26,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.files import write_text
 from gcn_runner.jobs import sweep as sweeps
 from gcn_runner.jobs.rerun import require_new_folder
+from gcn_runner.reports.records import PRESETS
 from gcn_runner.results.sweeps import MANIFEST, Sweep
 
 GRID = "hydra._internal.core_plugins.basic_sweeper.BasicSweeper"
@@ -61,6 +62,8 @@ def run_sweep(loader: Loader, name: str, words: list[str], command: list[str]) -
     typed = shlex.join(["gcn-run", *(word for word in command if key_of(word) not in ("resume", "hydra.sweep.dir"))])
     with sweeps.reserved(folder):
         sweep = Sweep.begin(folder, typed, config.task, experiment, swept, total)
+        if experiment in PRESETS:
+            LOGGER.info("%s", PRESETS[experiment].plan(total, config.runs, config.split.get("count")))
         try:
             with _worded_launcher_errors():
                 _launch(loader, config, sweep, words, jobs)

@@ -29,7 +29,10 @@ def tuned_gcn(b: Blocks) -> Architecture:
 
 
 def gcn2(b: Blocks) -> Architecture:
-    """H ← ReLU(((1 - α) Â H + α H_0) ((1 - β) I + β W)) with β = ln(1 + λ/l), between two linear maps (Chen et al. 2020)."""
+    """H ← ReLU(((1 - α) Â H + α H_0) ((1 - β) I + β W)), between two linear maps (Chen et al. 2020).
+
+    In layer l, β = ln(1 + λ/l).
+    """
     design, hidden = b.design, b.design.hidden
     w = Parameter((hidden, hidden), "hidden", 1 / math.sqrt(hidden))
     body = [b.dropout(0), *b.linear(0, b.features, hidden), ReLU(), Keep("initial", design.skip_weight)]

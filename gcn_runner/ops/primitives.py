@@ -83,7 +83,7 @@ class Primitives(Protocol):
     def adam(
         self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, clock: np.ndarray, rates: Rates, penalty: Tensor
     ) -> None:
-        """Take step `clock[0]` in place, for the gradient g + decay · w. With decay, `penalty[S]` becomes decay · ½‖w‖²."""
+        """Take step `clock[0]` in place, for the gradient g + decay · w. With decay, set `penalty[S]` to its term."""
 
     def repeated(self, step: Callable[[], T]) -> Callable[[], T]:
         """A function that does what `step` does, perhaps faster, and whose tensors last until its next call.

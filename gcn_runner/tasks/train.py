@@ -32,7 +32,7 @@ def prepare(settings: Settings) -> Job:
 
 
 class Work:
-    """A training job, on the graph that `read` gives. With `held`, the checkpoint stays in memory for the Python API."""
+    """A training job, on the graph that `read` gives. With `held`, its checkpoint stays in memory too."""
 
     metrics: Metrics
     checkpoint: Checkpoint | None

@@ -6,6 +6,7 @@ from typing import Any
 
 from gcn_runner.config import recomposed
 from gcn_runner.config.anonymous import anonymous
+from gcn_runner.settings.datasets import InMemory
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning import portfolio
 from gcn_runner.tuning.sampling import sample
@@ -23,7 +24,8 @@ SHAPES = ("K", "model.hidden", "model.layers", "train.views")  # refining leaves
 def choose(bench: Bench) -> None:
     base = bench.base
     budget = float(BUDGETS[base.settings.tune.name][0])
-    typed = "dataset.scaling" in base.settings.given or getattr(base.settings.dataset, "scaling", "auto") != "auto"
+    dataset = base.settings.dataset
+    typed = dataset.scaling != "auto" if isinstance(dataset, InMemory) else "dataset.scaling" in base.settings.given
     scalings = () if typed else portfolio.scalings(base.graph)
     entrants = [_entrant(bench, own, scalings, budget) for own in portfolio.candidates(base.graph, base.splits[0])]
     if sum(_seconds(bench, trial) for trial in entrants) < budget / 10:  # a small graph's scores are the noisiest

@@ -104,7 +104,7 @@ class Bench:
         self.planned, self._threads = planned, max(1, threads // AT_ONCE)
         self._deadline = time.monotonic() + 60 * (minutes or np.inf)
         with (
-            progress(f"Tuning {self.base.title}", planned) as self._advance,
+            progress(f"Tuning {self.base.title}", planned, status) as self._advance,
             workers(min(threads, AT_ONCE), 1, lambda amount: None) as self._pool,
         ):
             yield

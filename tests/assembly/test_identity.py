@@ -70,8 +70,8 @@ def test_a_users_filter_can_be_jacobis_with_a_response_for_each_channel_and_gain
     code = "import torch\ndef f(lam):\n    return [1, 2 * (1 - lam)]\n"
     code += "def g(eta):\n    return torch.cat([torch.ones(1), eta.tanh()])\n"
     filter_files(tmp_path, code, "degree: 1\ntheta: 1.0\nper_channel: true\ngains: f.py:g\neta: [1.0]\npropagate: last")
-    shared = "train=paper train.epochs=9 model.layers=1 model.bias=true model.init=torch model.dropout=0.2 model.filter_dropout=0"
-    shared += " model.response_decay=0 model.eta_decay=0 model.norm=none"
+    shared = "train=paper train.epochs=9 model.layers=1 model.bias=true model.init=torch model.dropout=0.2"
+    shared += " model.filter_dropout=0 model.response_decay=0 model.eta_decay=0 model.norm=none"
     ours = train(data(), *shared.split(), model="mine", config_dir=tmp_path)
     built_in = train(data(), *shared.split(), "model.a=1", "model.b=1", model="jacobi", K=1)
     assert_allclose(ours.probabilities, built_in.probabilities, atol=1e-5)

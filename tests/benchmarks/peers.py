@@ -1,4 +1,4 @@
-"""The peers: two-layer networks in PyG, and the exact filter in dense torch.
+"""The peers: networks of PyG's layers, and the exact filter and GRAND in plain torch.
 
 `python peers.py <Cora|CiteSeer|PubMed> <PyG root>` is the whole script that a PyG user would run.
 """
@@ -9,14 +9,36 @@ from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
-from torch_geometric.nn import ChebConv, GCNConv
+from torch_geometric.nn import ChebConv, GCN2Conv, GCNConv
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
 warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
 
 
-class Network(torch.nn.Module):
+def dropout(x, rate, training):
+    if not x.is_sparse_csr:
+        return F.dropout(x, rate, training)
+    return (
+        torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), rate), x.shape)
+        if training
+        else x
+    )
+
+
+def sparse_inputs(data):
+    """CSR features where they are mostly zero, and a normalized CSR adjacency."""
+    adjacency = to_torch_csr_tensor(*gcn_norm(data.edge_index, num_nodes=data.num_nodes), size=data.num_nodes)
+    wide_and_empty = data.num_features > 100 and data.x.count_nonzero() < data.x.numel() / 2
+    return data.x.to_sparse_csr() if wide_and_empty else data.x, adjacency
+
+
+class Peer(torch.nn.Module):
+    def loss(self, nodes, labels):
+        return F.cross_entropy(self()[nodes], labels)
+
+
+class Network(Peer):
     def __init__(self, convs, x, *graph):
         super().__init__()
         self.convs, self.x, self.graph = torch.nn.ModuleList(convs), x, graph
@@ -24,12 +46,61 @@ class Network(torch.nn.Module):
     def forward(self):
         x = self.x
         for i, conv in enumerate(self.convs):
-            if not x.is_sparse_csr:
-                x = F.dropout(x.relu() if i else x, 0.5, self.training)
-            elif self.training:
-                x = torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), 0.5), x.shape)
-            x = conv(x, *self.graph)
+            x = conv(dropout(x.relu() if i else x, 0.5, self.training), *self.graph)
         return x
+
+
+class Gcn2(Peer):
+    def __init__(self, data, hidden, layers):
+        super().__init__()
+        self.x, self.adjacency = sparse_inputs(data)
+        self.first, self.last = (torch.nn.Linear(a, b) for a, b in _widths(data, hidden, 2))
+        self.convs = torch.nn.ModuleList(GCN2Conv(hidden, 0.1, 0.5, i + 1, normalize=False) for i in range(layers))
+
+    def forward(self):
+        h = initial = self.first(dropout(self.x, 0.6, self.training)).relu()
+        for conv in self.convs:
+            h = conv(F.dropout(h, 0.6, self.training), initial, self.adjacency).relu()
+        return self.last(F.dropout(h, 0.6, self.training))
+
+
+class TunedGcn(Peer):
+    def __init__(self, data, hidden, layers):
+        super().__init__()
+        (self.x, self.adjacency), (*widths, last) = sparse_inputs(data), _widths(data, hidden, layers + 1)
+        self.skips = torch.nn.ModuleList(torch.nn.Linear(a, b) for a, b in widths)
+        self.convs = torch.nn.ModuleList(GCNConv(a, b, normalize=False) for a, b in widths)
+        self.norms = torch.nn.ModuleList(torch.nn.BatchNorm1d(b) for _, b in widths)
+        self.last = torch.nn.Linear(*last)
+
+    def forward(self):
+        h = self.x
+        for conv, skip, norm in zip(self.convs, self.skips, self.norms, strict=True):
+            h = F.dropout(norm(conv(h, self.adjacency) + skip(h)).relu(), 0.2, self.training)
+        return self.last(h)
+
+
+class Grand(Peer):
+    """As its authors formulate it, on Cora's settings: the dense features are filtered, once for each view."""
+
+    def __init__(self, data):
+        super().__init__()
+        self.x, self.adjacency = data.x, sparse_inputs(data)[1]
+        self.first, self.last = (torch.nn.Linear(a, b) for a, b in _widths(data, 32, 2))
+
+    def forward(self):
+        total = x = self.x * (torch.rand_like(self.x[:, :1]) < 0.5 if self.training else 0.5)
+        for _ in range(8):
+            x = self.adjacency @ x
+            total = total + x
+        h = self.first(F.dropout(total / 9, 0.5, self.training)).relu()
+        return self.last(F.dropout(h, 0.5, self.training))
+
+    def loss(self, nodes, labels):
+        logits = torch.stack([self() for _ in range(4)])
+        p = logits.softmax(2)
+        q = F.normalize(p.mean(0).detach() ** 2, 1, 1)
+        return sum(F.cross_entropy(own[nodes], labels) for own in logits) / 4 + (p - q).square().sum(2).mean()
 
 
 class SpectralConv(torch.nn.Module):
@@ -46,17 +117,9 @@ def _widths(data, hidden, layers):
     return pairwise([data.num_features, *[hidden] * (layers - 1), int(data.y.max()) + 1])
 
 
-def example(data, hidden=16, layers=2):
-    """As in PyG's own example: dense features, an edge list and a cached normalization."""
-    convs = [GCNConv(a, b, cached=True, bias=False) for a, b in _widths(data, hidden, layers)]
-    return Network(convs, data.x, data.edge_index)
-
-
 def tuned(data, hidden=16, layers=2):
-    """CSR features where they are sparse, dropout on their values, and a normalized CSR adjacency."""
-    adjacency = to_torch_csr_tensor(*gcn_norm(data.edge_index, num_nodes=data.num_nodes), size=data.num_nodes)
-    x = data.x.to_sparse_csr() if data.x.count_nonzero() < data.x.numel() / 2 else data.x
-    return Network([GCNConv(a, b, normalize=False, bias=False) for a, b in _widths(data, hidden, layers)], x, adjacency)
+    convs = [GCNConv(a, b, normalize=False, bias=False) for a, b in _widths(data, hidden, layers)]
+    return Network(convs, *sparse_inputs(data))
 
 
 def cheb(data, order):
@@ -71,13 +134,12 @@ def spectral(data):
 
 def epochs(network, data):
     """Each `next` is a training step and a validation pass, and gives the validation loss."""
-    first, *rest = network.convs
-    groups = [{"params": first.parameters(), "weight_decay": 5e-4}, *({"params": conv.parameters()} for conv in rest)]
-    adam = torch.optim.Adam(groups, lr=0.01)
+    first, *rest = network.parameters()
+    adam = torch.optim.Adam([{"params": [first], "weight_decay": 5e-4}, {"params": rest}], lr=0.01)
     train, val = data.train_mask.nonzero()[:, 0], data.val_mask.nonzero()[:, 0]
     while True:
         adam.zero_grad()
-        F.cross_entropy(network.train()()[train], data.y[train]).backward()
+        network.train().loss(train, data.y[train]).backward()
         adam.step()
         with torch.no_grad():
             loss = F.cross_entropy(network.eval()()[val], data.y[val]).item()

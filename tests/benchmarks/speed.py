@@ -16,7 +16,6 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,65 +23,81 @@ from shutil import copytree
 
 import numpy as np
 
-from gcn_runner.assembly import inputs
-from gcn_runner.assembly.filters import load_filter
-from gcn_runner.config import compose_settings
-from gcn_runner.data.splits import draw_splits
+from gcn_runner.assembly.models import backend_of, build
+from gcn_runner.config import dataset_settings
+from gcn_runner.data.graph import undirected
+from gcn_runner.data.sources import load_graph
 from gcn_runner.machine import cores
-from gcn_runner.settings.datasets import Planetoid, Sbm
+from gcn_runner.tasks.train import Work
 
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
-PEER_SECONDS = 4
+PEER_SECONDS = 3
 CITATIONS = ("cora", "citeseer", "pubmed")
-CHEB = "runs=100 model=cheb K=3"
+CHEB = "runs=100 model=cheb K=3 train.epochs=40"
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
-    graph: str
     words: str
-    peers: tuple[str, ...] = ("example", "tuned")
+    peer: str = "tuned"
     options: tuple[int, ...] = ()
 
 
+MILLION = "dataset=sbm dataset.nodes=1000000 dataset.degree=20 dataset.features=128 dataset.words=1"
+ARXIV = "dataset=sbm dataset.nodes=169343 dataset.degree=13.8 dataset.classes=40 dataset.features=128 dataset.words=1"
 CASES = [
-    *(Case(f"GCN, 100 seeds, {name}", name, "runs=100") for name in CITATIONS),
-    *(Case(f"cheb K=3, 100 seeds, {name}", name, CHEB, ("cheb",), (3,)) for name in CITATIONS[:2]),
-    Case("cheb K=3, 100 seeds, 40 epochs, pubmed", "pubmed", f"{CHEB} train.epochs=40", ("cheb",), (3,)),
-    *(Case(f"GCN, 1 seed, {name}", name, "", ("tuned",)) for name in CITATIONS),
-    Case("hidden 256, 1 seed, cora", "cora", "model.hidden=256", ("tuned",), (256,)),
-    Case("8 layers, 1 seed, cora", "cora", "model.layers=8", ("tuned",), (16, 8)),
-    Case("cheb K=10, 1 seed, cora", "cora", "model=cheb K=10", ("cheb",), (10,)),
-    Case("10 random splits, 1 seed each, cora", "cora", "split=random split.count=10", ("tuned",)),
-    Case("spectral, 1 seed, cora", "cora", "model=spectral", ("spectral",)),
-    Case("spectral, 10 seeds, cora", "cora", "model=spectral runs=10", ("spectral",)),
-    Case("twins, 100 seeds, 20 epochs, cora", "cora", "runs=100 device.kernels=false train.epochs=20", ("tuned",)),
+    *(Case(f"GCN, 100 seeds, {name}", f"dataset={name} runs=100") for name in CITATIONS),
+    *(Case(f"cheb K=3, 100 seeds, 40 epochs, {name}", f"dataset={name} {CHEB}", "cheb", (3,)) for name in CITATIONS),
+    *(Case(f"GCN, 1 seed, {name}", f"dataset={name}") for name in CITATIONS),
+    Case("10 random splits, 1 seed each, cora", "split=random split.count=10"),
+    Case("hidden 256, 1 seed, cora", "model.hidden=256", options=(256,)),
+    Case("8 layers, 1 seed, cora", "model.layers=8", options=(16, 8)),
+    Case("cheb K=10, 1 seed, cora", "model=cheb K=10", "cheb", (10,)),
+    Case("gcn2, 64 layers, 60 epochs, cora", "model=gcn2 train.epochs=60", "Gcn2", (64, 64)),
     Case(
-        "1M nodes, 3 epochs",
-        "million",
-        "model.hidden=64 train.epochs=3 split.train=0.5 split.val=0.1",
-        ("tuned",),
-        (64,),
+        "tuned_gcn, 50 epochs, minesweeper",
+        "model=tuned_gcn dataset=minesweeper split.count=1 train.epochs=50",
+        "TunedGcn",
+        (64, 12),
+    ),
+    Case("grand, cora", "model=grand", "Grand"),
+    Case("search of 64 trials of GCN, cora", "tune=quick tune.trials=64 model.hidden=16"),
+    Case("spectral, 1 seed, cora", "model=spectral", "spectral"),
+    Case("spectral, 10 seeds, 50 epochs, cora", "model=spectral runs=10 train.epochs=50", "spectral"),
+    Case("twins, 100 seeds, 20 epochs, cora", "runs=100 device.kernels=false train.epochs=20"),
+    Case(
+        "arxiv's size, 10 epochs",
+        f"{ARXIV} model.hidden=256 model.layers=3 train.epochs=10 split.train=0.54 split.val=0.18",
+        options=(256, 3),
+    ),
+    Case(
+        "1M nodes, 3 epochs", f"{MILLION} model.hidden=64 train.epochs=3 split.train=0.5 split.val=0.1", options=(64,)
     ),
 ]
-GROWTH = [
-    (Case("growth: ten times the nodes", "3000", "runs=10 train.epochs=100"), {"graph": "30000"}),
-    (Case("growth: ten times the seeds", "cora", "runs=100 train.epochs=30"), {"words": "runs=1000 train.epochs=30"}),
-]
+GROWTH = {
+    "growth: ten times the nodes": ("dataset=sbm runs=10 train.epochs=100 dataset.nodes=3000", 1),
+    "growth: ten times the seeds": ("train.epochs=30 runs=100", 10),
+}
+
+
+def read(settings):
+    """The large graphs get dense features, and the one of ogbn-arxiv's size gets hubs of over 10,000 edges."""
+    graph, rng = load_graph(settings.dataset, settings.data_dir, settings.cache_dir), np.random.default_rng(0)
+    if graph.nodes == 169_343:
+        sources, targets = rng.integers(graph.nodes, size=1_170_000), graph.nodes * rng.random(1_170_000) ** 2.6
+        graph = replace(
+            graph, adjacency=undirected(sources, rng.permutation(graph.nodes)[targets.astype(int)], graph.nodes)
+        )
+    return (
+        graph if graph.nodes < 100_000 else replace(graph, features=rng.standard_normal((graph.nodes, 128), np.float32))
+    )
 
 
 def load(case, device):
-    settings = compose_settings(["train.stop=none", f"device={device}", *case.words.split()])
-    sbm = partial(Sbm, name="sbm", classes=5, homophily=0.75, seed=0)
-    if case.graph in CITATIONS:
-        graph = inputs.graph_of(settings, Planetoid(name=case.graph, url="unused", timeout=1))
-    elif case.graph == "million":
-        graph = inputs.graph_of(settings, sbm(nodes=10**6, degree=20, features=5, words=1))
-        graph = replace(graph, features=np.random.default_rng(0).standard_normal((10**6, 128), np.float32))
-    else:
-        graph = inputs.graph_of(settings, sbm(nodes=int(case.graph), degree=4, features=1000, words=18))
-    return settings, graph, draw_splits(settings.split, graph)
+    return Work(
+        dataset_settings(["train.stop=none", "train.epochs=200", f"device={device}", *case.words.split()]), read
+    )
 
 
 def peak():
@@ -90,35 +105,33 @@ def peak():
 
 
 def ours(case, device):
-    """Seconds for each run, peak GB, and operations per second. Short cases take the median of up to three."""
-    from arithmetic import flops_per_epoch
-
+    """Seconds for each run, and peak GB. Short cases take the median of up to five."""
     from gcn_runner.training.trainer import train_all
 
-    settings, graph, splits = load(case, device)
-    model, times = settings.effective_model, []
-    network = inputs.network_of(model, load_filter(model, []), graph, len(graph.classes), settings)
-    network.backend.warm_up()
-    while len(times) < 3 and sum(times) < 4:
+    work, times = load(case, device), []
+    settings, graph, splits = work.training.settings, work.training.graph, work.training.splits
+    model, _ = build(work.training.blueprint, graph, len(graph.classes), backend_of(settings), settings.cache_dir)
+    runs = settings.tune.trials or len(splits) * settings.runs
+    while len(times) < 5 and sum(times) < 3:
         start = time.perf_counter()
-        chunks = train_all(network, model, settings.train, graph.labels, splits, np.arange(settings.runs))
-        assert (
-            sum(run["epochs"] for chunk in chunks for run in chunk.runs)
-            == len(splits) * settings.runs * settings.train.epochs
-        )
+        if settings.tune.trials:  # with the winner's run, which the peer is spared
+            work.run(None)
+        else:
+            chunks = train_all(model, settings.train, graph.labels, splits, np.arange(settings.runs))
+            assert sum(own.epochs for chunk in chunks for own in chunk.outcomes) == runs * settings.train.epochs
         times.append(time.perf_counter() - start)
-    seconds = np.median(times) / len(splits) / settings.runs
-    return seconds, peak(), flops_per_epoch(network, splits[0]) * settings.train.epochs / seconds
+    return np.median(times) / runs, peak()
 
 
-def peer(name, case, device):
+def peer(case, device):
     import peers
     import torch
     from torch_geometric.data import Data
     from torch_geometric.utils import index_to_mask
 
     torch.set_num_threads(cores())
-    settings, graph, (split, *_) = load(case, device)
+    training = load(case, device).training
+    settings, graph, split = training.settings, training.graph, training.splits[0]
     x = graph.features if isinstance(graph.features, np.ndarray) else graph.features.toarray()
     data = Data(
         torch.from_numpy(x), torch.tensor(np.array(graph.adjacency.nonzero())).long(), y=torch.tensor(graph.labels)
@@ -127,19 +140,13 @@ def peer(name, case, device):
         index_to_mask(torch.tensor(part), graph.nodes) for part in (split.train, split.val)
     )
     data = data.to(device)
-    epochs = peers.epochs(getattr(peers, name)(data, *case.options).to(device), data)
+    epochs = peers.epochs(getattr(peers, case.peer)(data, *case.options).to(device), data)
     next(epochs)
     start, count = time.perf_counter(), 0
     while count < 2 or time.perf_counter() - start < PEER_SECONDS:
         count += 1
         assert np.isfinite(next(epochs))
     return (time.perf_counter() - start) / count * settings.train.epochs, peak()
-
-
-def arithmetic_limit(device):
-    from arithmetic import peak_flops
-
-    return peak_flops(device)
 
 
 def apart(job, *args, environment=()):
@@ -161,7 +168,7 @@ def wall(command, environment):
 
 def whole_process():
     with tempfile.TemporaryDirectory() as scratch:
-        copytree(compose_settings([]).data_dir, Path(scratch, "Cora", "raw"))
+        copytree(dataset_settings([]).data_dir, Path(scratch, "Cora", "raw"))
         command = [Path(sysconfig.get_path("scripts"), "gcn-run"), "device=cpu", "train.stop=none"]
         command += [f"hydra.run.dir={scratch}/run", f"cache_dir={scratch}/cache"]
         script = [sys.executable, Path(__file__).with_name("peers.py"), "Cora", scratch]
@@ -183,20 +190,22 @@ def main():
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "torch-geometric", "numba"))
     print(f"{platform.machine()}, {cores()} cores, {device}, Python {platform.python_version()}, {libraries}")
-    limit = apart(arithmetic_limit, device)
-    print(f"The limit, a large dense product: {limit / 1e9:.0f} GFLOP/s\n")
-    print("| Work | Ours, s a run | Peers, s a run | Ratio to the faster | Peak GB, ours / peer | Of the limit |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("\n| Work | Ours, s a run | Peer, s a run | Ratio | Peak GB, ours / peer |\n|---|--:|--:|--:|--:|")
     for case in (case for case in CASES if wanted(case.name)):
-        seconds, memory, rate = apart(ours, case, device)
-        others = {name: apart(peer, name, case, device, environment=KEEP_FREED_MEMORY) for name in case.peers}
-        best, listed = min(others.values()), ", ".join(f"{name} {own[0]:.3g}" for name, own in others.items())
-        cells = f"{seconds:.3g} | {listed} | {best[0] / seconds:.1f}x | {memory:.1f} / {best[1]:.1f}"
-        print(f"| {case.name} | {cells} | {rate / limit:.1%} |", flush=True)
-    for case, change in (pair for pair in GROWTH if wanted(pair[0].name)):
-        small, large = (apart(ours, own, device) for own in (case, replace(case, **change)))
-        factor = large[0] / small[0] * (10 if "words" in change else 1)
-        print(f"\n{case.name}: {factor:.1f}x the time, and {small[1]:.1f} to {large[1]:.1f} GB.", flush=True)
+        (own, memory), (theirs, their_memory) = (
+            apart(ours, case, device),
+            apart(peer, case, device, environment=KEEP_FREED_MEMORY),
+        )
+        print(
+            f"| {case.name} | {own:.3g} | {theirs:.3g} | {theirs / own:.1f}x | {memory:.1f} / {their_memory:.1f} |",
+            flush=True,
+        )
+    for name, (words, seeds) in (item for item in GROWTH.items() if wanted(item[0])):
+        small, large = (apart(ours, Case(name, own), device) for own in (words, f"{words}0"))
+        print(
+            f"\n{name}: {seeds * large[0] / small[0]:.1f}x the time, and {small[1]:.1f} to {large[1]:.1f} GB.",
+            flush=True,
+        )
     if wanted("whole process"):
         whole_process()
 

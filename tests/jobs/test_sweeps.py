@@ -6,7 +6,7 @@ import signal
 
 import pytest
 import scipy.stats
-from command import SMALL, rows
+from command import POSIX, SMALL, rows
 
 from gcn_runner.jobs.folders import occupied
 
@@ -86,16 +86,17 @@ def test_a_row_that_diverged_has_failed(gcn):
     assert [row["status"] for row in done.rows()] == ["ok", "failed"] and "diverged" in done.rows()[1]["cause"]
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@POSIX
+@pytest.mark.parametrize("blow", ["SIGKILL", "SIGINT"])
 def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
     words = (*SMALL, "train.epochs=150", "train.stop=none")
     process = gcn.start("-m", *words, "model.hidden=4,5,6,7", "hydra.sweep.dir=sweep")
     assert any(line.startswith("[2/4]") for line in process.stderr)
-    process.send_signal(blow)
+    process.send_signal(getattr(signal, blow))
     said = process.communicate(timeout=60)[1]
     finished = stamps(gcn.folder / "sweep")
     assert 2 <= len(finished) < 4
-    if blow == signal.SIGINT:
+    if blow == "SIGINT":
         assert process.returncode == 130 and "resume=sweep" in said and len(rows(gcn.folder / "sweep/summary.csv")) >= 2
     gcn.refuses("resume=sweep", *SMALL, saying="model.hidden=4,5,6,7 resume=sweep")
     resumed = gcn("-m", *words, "model.hidden=7,6,5,4", "resume=sweep")
@@ -138,7 +139,7 @@ def test_resume_sees_that_the_data_has_changed(gcn):
     assert len(new) == 1 and new[0]["folder"] != old[0]["folder"]
 
 
-@pytest.mark.parametrize("launcher", ["cores", "submitit_local"])
+@pytest.mark.parametrize("launcher", ["cores", pytest.param("submitit_local", marks=POSIX)])
 def test_launchers_give_the_basic_launchers_results(gcn, launcher):
     words = ("-m", *SMALL, "model=cheb", "K=-1,2", "runs=2")
     done = gcn(*words, f"hydra/launcher={launcher}", code=2, script=True)

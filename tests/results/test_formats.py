@@ -7,7 +7,7 @@ import pytest
 from command import EXAMPLE, ROOT, rows
 
 from gcn_runner.reports.table import NUMBER
-from gcn_runner.results.formats import FORMAT
+from gcn_runner.results.formats import CHECKPOINT_FORMAT, FORMAT
 
 SAMPLES = [ROOT / "tests" / "samples" / f"format-{version}" for version in range(1, FORMAT + 1)]
 
@@ -38,5 +38,5 @@ def test_stored_sweeps_are_reported_and_resumed(gcn, sample):
 
 def test_a_later_format_is_refused(gcn):
     run = shutil.copytree(SAMPLES[0] / "run", gcn.folder / "run")
-    (run / "checkpoint.json").write_text(json.dumps({"format": FORMAT + 1}))
+    (run / "checkpoint.json").write_text(json.dumps({"format": CHECKPOINT_FORMAT + 1}))
     gcn.refuses("task=predict", "source=run", saying="later gcn-run")
