@@ -1,13 +1,16 @@
 """A job's settings with some changes, as if those had been typed too.
 
-These start from what the settings were composed of. They do not see a change that was made with `model_copy`.
+These start from what the settings were composed of. A change that was made with `model_copy` may be lost.
 """
 
+import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 from omegaconf import OmegaConf
+from pydantic import ValidationError
 
 from gcn_runner.config.checking import checked, origin_of
 from gcn_runner.config.guard import guarded
@@ -16,7 +19,7 @@ from gcn_runner.config.mistakes import worded_errors
 from gcn_runner.config.pinning import pinned
 from gcn_runner.config.python import IN_MEMORY, in_memory
 from gcn_runner.config.shipped import GROUPS
-from gcn_runner.config.words import key_of, parse, replaced, spelled, tidy
+from gcn_runner.config.words import given, key_of, parse, replaced, spelled, tidy
 from gcn_runner.settings.run import Settings
 
 NOT_REPEATED = ("tune", "resume", "rerun", "experiment")
@@ -27,6 +30,8 @@ def revised(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     words, origin = _words(changes), settings.origin
     if any(key in GROUPS for key in changes):
         return recomposed(settings, words)
+    if (quick := _without_resolving(settings, changes, words)) is not None:
+        return quick
     with guarded(), worded_errors():
         touched = {key.partition(".")[0] for key in changes}  # OmegaConf is slow to take in an interpolation
         config = OmegaConf.create({k: v for k, v in origin.tree.items() if k in touched}, flags={"struct": True})
@@ -34,6 +39,37 @@ def revised(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         changed: Any = OmegaConf.to_container(config)
     update = {"tree": origin.tree | changed, "words": tuple(replaced(origin.words, words))}
     return checked(origin.model_copy(update=update))
+
+
+def _without_resolving(settings: Settings, changes: Mapping[str, Any], words: list[str]) -> Settings | None:
+    """Parsing interpolations takes as long as a small trial. It can be spared for numbers that none of them names."""
+    tree, values, calls = (
+        deepcopy(settings.origin.tree),
+        settings.model_dump(),
+        " ".join(_interpolations(settings.origin.tree)),
+    )
+    for key, value in changes.items():
+        group, _, name = key.partition(".")
+        is_free = (
+            group in ("model", "train") and name in tree[group] and not re.search(rf"\b{re.escape(name)}\b", calls)
+        )
+        if not (is_free and isinstance(value, int | float)):
+            return None
+        tree[group][name] = values[group][name] = value
+    origin = settings.origin.model_copy(update={"tree": tree, "words": tuple(replaced(settings.origin.words, words))})
+    how = {"given": given(origin.words), "config_dirs": settings.config_dirs, "known_dataset": settings.known_dataset}
+    try:
+        return Settings.model_validate(values | how | {"origin": origin})
+    except ValidationError:
+        return None  # the long way words the error
+
+
+def _interpolations(node: Any) -> Iterator[str]:
+    if isinstance(node, dict | list):
+        for item in node.values() if isinstance(node, dict) else node:
+            yield from _interpolations(item)
+    elif isinstance(node, str) and "${" in node:
+        yield node
 
 
 def recomposed(settings: Settings, words: Sequence[str]) -> Settings:

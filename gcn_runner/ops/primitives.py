@@ -54,7 +54,7 @@ class Primitives(Protocol):
         """`a[S|1, n, k] @ b[S, k, m]`."""
 
     def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
-        """`terms` after the gate. With a `sign`, ReLU goes by that in place of the values themselves."""
+        """`terms` after the gate. A `sign` is an earlier result of a gate with ReLU, and shows what to let through."""
 
     def column_sums(self, x: Tensor, y: Tensor | None = None, centre: Tensor | None = None) -> Tensor:
         """`[S, channels]`: the sum over the rows of x or, with y, of (x - centre) ⊙ (y - centre)."""

@@ -42,8 +42,10 @@ class Twins:
             x = x + _term(terms.y, terms.b, terms.rows)
         if terms.c is not None:
             x = x + terms.c[:, None]
+        if sign is not None:
+            return torch.where(sign <= 0, 0, x * gate.dropout.scale if gate.dropout else x)
         if gate.relu:
-            x = torch.where((x if sign is None else sign) <= 0, 0, x)
+            x = torch.where(x <= 0, 0, x)
         if gate.dropout is None:
             return x
         nodes, width = self._words(gate.nodes[: terms.rows])[:, None], x.shape[2]

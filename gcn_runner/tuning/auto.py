@@ -14,7 +14,7 @@ from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
 
 # By the name of the search: the estimated seconds of one core that it may spend, and the most trials.
-BUDGETS = {"quick": (600, 24), "full": (6000, 80)}
+BUDGETS = {"quick": (400, 22), "full": (4000, 80)}
 SCREENED = 0.25  # of a candidate's epochs, in the first round
 FINALISTS = 4
 LONGEST = 1 / 4  # of the budget, for one trial
@@ -28,7 +28,7 @@ def choose(bench: Bench) -> None:
     typed = dataset.scaling != "auto" if isinstance(dataset, InMemory) else "dataset.scaling" in base.settings.given
     scalings = () if typed else portfolio.scalings(base.graph)
     entrants = [_entrant(bench, own, scalings, budget) for own in portfolio.candidates(base.graph, base.splits[0])]
-    if sum(_seconds(bench, trial) for trial in entrants) < budget / 10:  # a small graph's scores are the noisiest
+    if sum(_seconds(bench, trial) for trial in entrants) < budget / 25:  # a small graph's scores are the noisiest
         bench.runs = 3
     brief = [replace(trial, epochs=max(1, round(SCREENED * trial.applied.train.epochs))) for trial in entrants]
     screened = [trial for trial in bench.run(_affordable(bench, brief, 0.4 * budget, 2)) if trial.score is not None]

@@ -29,6 +29,7 @@ def agree(request, kernels, monkeypatch):
     backend = Backend(torch.device("cuda")) if request.param == "cuda" else kernels
     if request.param == "kernels on threads":
         monkeypatch.setattr("gcn_runner.ops.kernels.workspace.WORTH_A_THREAD", 1)
+        monkeypatch.setattr("gcn_runner.ops.kernels.sparse.CACHED", 4000)  # so that wide products go by strips
 
     def outputs(own, compute):
         rng = np.random.default_rng(0)

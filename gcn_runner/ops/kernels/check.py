@@ -44,6 +44,8 @@ def _outputs(run: Primitives, width: int) -> list[Tensor]:
         return [
             *(product, run.sparse_product_t(saved, y), run.matmul(x, y.mT), run.matmul(x.mT, y), w, penalty),
             run.combine(Affine(NODES, x, y[:, 0], y, 0.5, x[:, 0]), Gate(True, dropout, nodes)),
+            run.combine(Affine(NODES, x), Gate(True, dropout, nodes)),
+            run.combine(Affine(NODES, x), Gate(True, dropout, nodes), y),
             run.column_sums(x, y, x[:, 0]),
             *(run.clenshaw(matrix, sizes, x[:, :, None], coefs), dz, dcoefs),
             *run.cross_entropy(x, labels, shares),

@@ -17,6 +17,7 @@ Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
 ABSENT = np.empty((0, 0, 0), np.float32)
 NO_DROPOUT = np.empty(0, np.uint32), np.zeros(1, np.int64), np.zeros(3, np.int64)
 PANEL = 2**16  # floats of a product's right factor that stay in the cache while its left one streams by
+REUSE = 8  # reads of each row of a dense factor, from which a copy of it pays
 SUMMED_ROWS = 64  # sums go by blocks of rows, so that they round little, and alike on any number of threads
 
 
@@ -65,7 +66,12 @@ class Kernels:
             self._run(sparse.thin, min(parts, seeds), *batch, x.codes, x.nodes, *_rule(dropout), *kept)
             batch = kept
         out = self._empty(seeds, rows, width)
-        self._run(sparse.product, parts, *batch, _array(w), out)
+        if entries > REUSE * features and features * sparse.STRIP < sparse.CACHED < features * width:
+            self._run(
+                sparse.product_by_strips, parts, *batch, _array(w), self._empty(parts, features, sparse.STRIP), out
+            )
+        else:
+            self._run(sparse.product, parts, *batch, _array(w), out)
         return from_numpy(out), x if dropout is None else (batch, features, parts)
 
     def sparse_product_t(self, saved: Sparse | tuple[Batch, int, int], g: Tensor) -> Tensor:
@@ -73,7 +79,9 @@ class Kernels:
             return self.sparse_product(saved.transposed, g, None)[0]
         (batch, features, parts), (seeds, _, width) = saved, g.shape
         out = self._empty(seeds, features, width)
-        self._run(sparse.product_t, min(parts, seeds * -(-width // (4 * LANES))), *batch, _array(g), out)
+        parts = min(parts, seeds * -(-width // sparse.STRIP))
+        panels = self._empty(parts, features, sparse.STRIP) if width > sparse.STRIP else ABSENT
+        self._run(sparse.product_t, parts, *batch, _array(g), panels, out)
         return from_numpy(out)
 
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ waits for the rest. So a helper that is late or has no core holds nothing up.
 
 import ctypes
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,23 @@ I64 = ir.IntType(64)
 
 def row_of(function: Any, parts: int, args: tuple[Any, ...]) -> list[int]:
     """A call as `play` takes it. The arrays have to outlive it."""
-    (compiled,) = function.overloads.values()
     words = []
     for arg in args:
         if isinstance(arg, np.ndarray):  # the first two stand for its owners, which kernels never touch
-            words += [0, 0, arg.size, arg.itemsize, arg.ctypes.data, *arg.shape, *arg.strides]
+            words += [0, 0, arg.size, arg.itemsize, arg.size and arg.ctypes.data, *arg.shape, *arg.strides]
         else:
             words.append(int(arg))
     assert len(words) <= WORDS
-    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-    return [address, parts, *words, *[0] * (WORDS - len(words))]
+    return [_address(function), parts, *words, *[0] * (WORDS - len(words))]
 
 
+@cache
+def _address(function: Any) -> int:
+    (compiled,) = function.overloads.values()
+    return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+
+
+@cache
 def yield_address() -> int:
     """Of the system's function that lets another thread run."""
     if sys.platform == "win32":

@@ -1,12 +1,16 @@
 """Kernels that take one pass over dense activations. An empty array is a part that is left out."""
 
+from typing import Any
+
 import numpy as np
 
 from gcn_runner.ops.kernels.dropping import RULE, drop_lanes, row_stays, seed_rule
 from gcn_runner.ops.kernels.simd import (
+    AHEAD,
     LANES,
     by_channel,
     fma,
+    helper,
     kernel,
     load,
     prefetch,
@@ -18,6 +22,29 @@ from gcn_runner.ops.kernels.simd import (
 
 Array = np.ndarray
 SIGNAL, FACTORS = "f4[:, :, ::1]", "f4[:, ::1]"
+
+
+@helper
+def _strip(
+    inputs: Any, factors: Any, rule: Any, out: Array, place: Any, ragged: bool, signed: bool, relu: bool, drops: bool
+) -> None:
+    (x, y, sign, nodes), (a, b, c), (key, threshold, scale) = inputs, factors, rule
+    (start, stop, column, ahead), zero = place, zeros(16)
+    for row in range(start, stop):
+        prefetch(x, row + ahead, column)
+        prefetch(out, row + ahead, column)
+        values = fma(a, load(x, row, column, zero), c) if not ragged or row < len(x) else c
+        if ragged and row < len(y):
+            prefetch(y, row + ahead, column)
+            values = fma(b, load(y, row, column, zero), values)
+        if signed:
+            prefetch(sign, row + ahead, column)
+            values = where_positive(load(sign, row, column, zero), values)
+        else:
+            values = where_positive(values, values) if relu else values
+            if drops:
+                values = drop_lanes(values, nodes[np.uint64(row)] * out.shape[1] + column, key, threshold)
+        store(out, row, column, fma(scale, values, zero))
 
 
 @kernel(f"{SIGNAL}, {FACTORS}, {SIGNAL}, {FACTORS}, {FACTORS}, i8, {SIGNAL}, i8[::1], {RULE}, {SIGNAL}")
@@ -39,32 +66,29 @@ def combine(
 ) -> None:
     seeds, rows, width = out.shape
     first, last = share(part, parts, rows)
-    zero, drops_values, drops_rows = zeros(16), limits[1] > 0, limits[2] > 0
-    block = max(2, 512 // width)  # rows that stay in the cache while their strips take turns
+    zero, drops_rows = zeros(16), limits[2] > 0 and not len(sign)
+    block = max(2, 512 // width) if width > LANES else rows  # rows that stay in the cache while their strips take turns
     for seed in range(seeds):
-        key, threshold, scale = seed_rule(keys, clock, limits, seed)
-        own_x, own_y, signs = x[seed % len(x)], y[seed % max(1, len(y))], sign[seed % max(1, len(sign))]
-        own_a, own_b, own_c, target = seed % len(a), seed % len(b), seed % len(c), out[seed]
+        rule, target = seed_rule(keys, clock, limits, seed), out[seed]
+        inputs = x[seed % len(x)], y[seed % max(1, len(y))], sign[seed % max(1, len(sign))], nodes
+        own_a, own_b, own_c = seed % len(a), seed % len(b), seed % len(c)
+        plain = not len(y) and rows <= x.shape[1]
         for start in range(first, last, block):
             stop = min(start + block, last)
             for column in range(0, width, LANES):
-                of_x, of_y = by_channel(a, own_a, column, zero), by_channel(b, own_b, column, zero)
-                shift = by_channel(c, own_c, column, zero)
-                for row in range(start, stop):
-                    prefetch(own_x, row + block, column)
-                    prefetch(target, row + block, column)
-                    values = fma(of_x, load(own_x, row, column, zero), shift) if row < len(own_x) else shift
-                    if row < len(own_y):
-                        prefetch(own_y, row + block, column)
-                        values = fma(of_y, load(own_y, row, column, zero), values)
-                    if len(signs):
-                        prefetch(signs, row + block, column)
-                        values = where_positive(load(signs, row, column, zero), values)
-                    elif relu:
-                        values = where_positive(values, values)
-                    if drops_values:
-                        values = drop_lanes(values, nodes[np.uint64(row)] * width + column, key, threshold)
-                    store(target, row, column, fma(scale, values, zero))
+                factors = (
+                    by_channel(a, own_a, column, zero),
+                    by_channel(b, own_b, column, zero),
+                    by_channel(c, own_c, column, zero),
+                )
+                place = start, stop, column, min(block, AHEAD)
+                # The commonest cases get loops of their own, without the tests of the others.
+                if plain and len(sign):
+                    _strip(inputs, factors, rule, target, place, False, True, True, False)
+                elif plain and relu and limits[1]:
+                    _strip(inputs, factors, rule, target, place, False, False, True, True)
+                else:
+                    _strip(inputs, factors, rule, target, place, True, len(sign) > 0, relu > 0, limits[1] > 0)
             for row in range(start, stop if drops_rows else start):
                 if not row_stays(keys, clock, limits, seed, nodes[row]):
                     for column in range(0, width, LANES):

@@ -11,6 +11,7 @@ BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
 Array = np.ndarray
 ONE = np.uint64(1)  # unsigned positions spare numba's check for negative ones
 CACHED = 2**18  # floats of a dense factor that stay in the cache, where asking ahead only costs time
+STRIP = 4 * LANES
 ROW_COST = 4  # starting a row takes as long as this many entries
 
 
@@ -108,29 +109,57 @@ def product(part: int, parts: int, indptr: Array, indices: Array, values: Array,
             _gather(matrix, start, stop, w[seed], out[seed], 16, zeros(16))
 
 
+# A wide dense matrix may not fit the cache, though a strip of it would if its rows lay side by side. So these two
+# work on a copy of one strip at a time, which `panels` has room for.
+
+
+@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
+def product_by_strips(
+    part: int, parts: int, indptr: Array, indices: Array, values: Array, w: Array, panels: Array, out: Array
+) -> None:
+    (seeds, rows, width), panel, zero = out.shape, panels[part], zeros(64)
+    strips = -(-width // STRIP)
+    for task in range(*share(part, parts, seeds * strips)):
+        seed, column = task // strips, task % strips * STRIP
+        own, weights, result = seed % len(indptr), w[seed], out[seed]
+        matrix = indptr[own], indices[own], values[own]
+        for row in range(len(panel)):
+            store(panel, row, 0, load(weights, row, column, zero))
+        for row in range(rows):
+            for lane in range(0, STRIP, LANES):
+                prefetch(result, row + 4, column + lane)
+            store(result, row, column, _row_times(matrix, row, panel, 0, zero))
+
+
 @helper
-def _scatter(matrix: Any, g: Array, out: Array, column: int, zero: Any) -> None:
+def _scatter(matrix: Any, g: Array, column: int, out: Array, lanes: int, zero: Any) -> None:
     indptr, indices, values = matrix
     for row in range(len(out)):
-        store(out, row, column, zero)
+        store(out, row, 0, zero)
     for row in range(len(g)):
-        prefetch(g, row + AHEAD, column)
+        for lane in range(0, lanes, LANES):
+            prefetch(g, row + 8, column + lane)
         signal = load(g, row, column, zero)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            store(out, indices[at], column, fma(values[at], signal, load(out, indices[at], column, zero)))
+            store(out, indices[at], 0, fma(values[at], signal, load(out, indices[at], 0, zero)))
 
 
-@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
-def product_t(part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, out: Array) -> None:
+@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
+def product_t(
+    part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, panels: Array, out: Array
+) -> None:
+    """A result of one strip needs no panel."""
     seeds, _, width = g.shape
-    strips = -(-width // (4 * LANES))
+    strips = -(-width // STRIP)
     for task in range(*share(part, parts, seeds * strips)):
-        seed, column = task // strips, task % strips * 4 * LANES
-        own = seed % len(indptr)
-        matrix = indptr[own], indices[own], values[own]
-        if width - column > 2 * LANES:
-            _scatter(matrix, g[seed], out[seed], column, zeros(64))
-        elif width - column > LANES:
-            _scatter(matrix, g[seed], out[seed], column, zeros(32))
+        seed, column = task // strips, task % strips * STRIP
+        own, result = seed % len(indptr), out[seed]
+        matrix, sums = (indptr[own], indices[own], values[own]), panels[part] if strips > 1 else result
+        if width > 2 * LANES:
+            _scatter(matrix, g[seed], column, sums, 64, zeros(64))
+        elif width > LANES:
+            _scatter(matrix, g[seed], column, sums, 32, zeros(32))
         else:
-            _scatter(matrix, g[seed], out[seed], column, zeros(16))
+            _scatter(matrix, g[seed], column, sums, 16, zeros(16))
+        for row in range(len(sums) if strips > 1 else 0):
+            store(result, row, column, load(sums, row, 0, zeros(64)))

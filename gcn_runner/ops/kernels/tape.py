@@ -80,7 +80,7 @@ class Tape(TorchDispatchMode):
 
     def _note_kernel(self, kernel: Any, parts: int, args: tuple[Any, ...]) -> None:
         self._rows.append(player.row_of(kernel, parts, args))
-        self._held += [self._workspace.alias(arg) for arg in args if isinstance(arg, np.ndarray)]
+        self._held += [self._workspace.alias(arg) for arg in args if isinstance(arg, np.ndarray) and arg.size]
 
     def _note_torch(self, operation: Callable[[], Any]) -> None:
         if len(self._rows) - 1 not in self._in_torch:

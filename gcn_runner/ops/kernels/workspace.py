@@ -13,7 +13,7 @@ import torch
 
 CACHE_LINE = 64
 # In multiply-adds. Waking a thread costs about a tenth of the first. In a replay the helpers are awake.
-WORTH_A_THREAD, WORTH_A_PART = 8_000_000, 500_000
+WORTH_A_THREAD, WORTH_A_PART = 8_000_000, 100_000
 
 Watcher = Callable[[Any, int, tuple[Any, ...]], None]
 
