@@ -23,11 +23,9 @@ EXAMPLE = (
     f"dataset.edges={ROOT}/docs/example/edges.csv",
 )
 
-# Forking from a server that has imported torch saves seconds on every command.
+# Forking from a server that has loaded torch and the kernels saves seconds on every command.
 FORKS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-multiprocessing.set_forkserver_preload(
-    ["torch", "numba", "hydra", "scipy.sparse.linalg", "matplotlib.figure", "pytest"]
-)
+multiprocessing.set_forkserver_preload(["warm"])
 
 
 def exhaust_memory():

@@ -48,8 +48,20 @@ def kernels(cache_dir):
     return Backend.choose("cpu", 0, True, 2, cache_dir).ready()
 
 
+@pytest.fixture(scope="session")
+def forks(kernels):
+    """Starts the server behind `gcn`, once the kernels are compiled. It finds `warm.py` by PYTHONPATH alone."""
+    from command import FORKS
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+        process = FORKS.Process()
+        process.start()
+        process.join()
+
+
 @pytest.fixture
-def gcn(tmp_path):
+def gcn(tmp_path, forks):
     from command import Command
 
     return Command(tmp_path)

@@ -9,14 +9,24 @@ from command import EXAMPLE, ROOT, rows
 from gcn_runner.reports.table import NUMBER
 from gcn_runner.results.formats import CHECKPOINT_FORMAT, FORMAT
 
-SAMPLES = [ROOT / "tests" / "samples" / f"format-{version}" for version in range(1, FORMAT + 1)]
+SAMPLES = ROOT / "tests" / "samples"
+RUNS = sorted(path.parent for path in SAMPLES.glob("format-*/**/predictions.csv"))
+SWEEPS = sorted(path.parent for path in SAMPLES.glob("format-*/*/sweep.json"))
+
+
+def _name(path):
+    return path.relative_to(SAMPLES).as_posix()
+
+
+def test_every_format_has_a_sample():
+    assert all((SAMPLES / f"format-{version + 1}").is_dir() for version in range(max(FORMAT, CHECKPOINT_FORMAT)))
 
 
 def _value(cell):
     return float(cell) if NUMBER.fullmatch(cell) else cell
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+@pytest.mark.parametrize("sample", RUNS, ids=_name)
 def test_a_stored_run_predicts_as_it_did(gcn, sample):
     done = gcn("task=predict", f"source={sample / 'run'}", *EXAMPLE)
     stored = json.loads((sample / "run/metrics.json").read_text())
@@ -26,17 +36,17 @@ def test_a_stored_run_predicts_as_it_did(gcn, sample):
         assert {k: float(v) for k, v in now.items()} == pytest.approx({k: float(v) for k, v in then.items()}, abs=1e-4)
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-def test_stored_sweeps_are_reported_and_resumed(gcn, sample):
-    for sweep in (path.parent for path in sample.glob("*/sweep.json")):
-        for now, then in zip(gcn("task=report", f"source={sweep}").rows(), rows(sweep / "summary.csv"), strict=True):
-            assert {key: _value(now[key]) for key in then} == pytest.approx({key: _value(then[key]) for key in then})
-    shutil.copytree(sample / "train", gcn.folder / "train")
-    words = json.loads((sample / "train/sweep.json").read_text())["command"].split()[1:]
-    assert gcn(*words, "resume=train", code=2).err.count("already done") == 1
+@pytest.mark.parametrize("sweep", SWEEPS, ids=_name)
+def test_a_stored_sweep_is_reported_and_resumes_with_nothing_run_again(gcn, sweep):
+    for now, then in zip(gcn("task=report", f"source={sweep}").rows(), rows(sweep / "summary.csv"), strict=True):
+        assert {key: _value(now[key]) for key in then} == pytest.approx({key: _value(then[key]) for key in then})
+    copy = shutil.copytree(sweep, gcn.folder / "sweep")
+    words = json.loads((sweep / "sweep.json").read_text())["command"].split()[1:]
+    assert gcn(*words, "resume=sweep", code=2 if "K=-1,1" in words else 0).err.count("already done") == 1
+    assert len(list(copy.glob("[!.]*/"))) == len(list(sweep.glob("[!.]*/")))
 
 
 def test_a_later_format_is_refused(gcn):
-    run = shutil.copytree(SAMPLES[0] / "run", gcn.folder / "run")
+    run = shutil.copytree(SAMPLES / "format-1/run", gcn.folder / "run")
     (run / "checkpoint.json").write_text(json.dumps({"format": CHECKPOINT_FORMAT + 1}))
     gcn.refuses("task=predict", "source=run", saying="later gcn-run")

@@ -1,0 +1,68 @@
+task: train
+dataset:
+  name: csv
+  nodes: /data/nodes.csv
+  edges: /data/edges.csv
+  id: auto
+  label: auto
+  split: auto
+  source: auto
+  target: auto
+  weight: auto
+  features: null
+  categorical: []
+  unlabelled: []
+  scaling: auto
+  encoding: utf-8
+  separator: auto
+  decimal: auto
+  header: null
+model:
+  hidden: 16
+  layers: 1
+  dropout: 0.0
+  dropout_at: all
+  filter_dropout: 0.0
+  bias: true
+  residual: false
+  propagate: last
+  name: sgc
+  filter: sgc
+  K: 2
+  method: auto
+  rank: null
+  response_lr: null
+  response_decay: 0.0
+  self_loops: 1.0
+K: 2
+train:
+  name: sgc
+  epochs: 4
+  lr: 0.2
+  weight_decay: 5.0e-05
+  decay: all
+  stop: none
+  window: 10
+  patience: 100
+  monitor: acc
+  keep: auto
+split:
+  seed: 0
+  count: null
+  name: auto
+  train: null
+  val: null
+device:
+  name: auto
+  index: 0
+  threads: null
+  kernels: true
+seed: 0
+runs: 1
+save_weights: true
+embeddings: false
+source: null
+resume: null
+data_dir: /data
+cache_dir: /cache
+experiment: null
