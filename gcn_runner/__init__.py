@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gcn_runner.api import FourierBasis, Result, UserError, apply_filter, fourier_basis, laplacian, load, train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "load", "train"]
 
 

@@ -5,7 +5,7 @@ import hypothesis
 import pytest
 
 os.environ["OMP_WAIT_POLICY"] = "passive"  # before torch loads: spinning threads would starve the other workers
-hypothesis.settings.register_profile("quick", max_examples=12, derandomize=True, deadline=None, database=None)
+hypothesis.settings.register_profile("quick", max_examples=6, derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
 
 

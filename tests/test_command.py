@@ -133,7 +133,7 @@ sys.meta_path.insert(0, Impatient())
 from gcn_runner.cli import main
 main()
 """
-    done = subprocess.run([sys.executable, "-c", script, "task=describe", *SMALL], cwd=tmp_path, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", script, "task=describe", SMALL[0]], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"Interrupted.\n")
 
 

@@ -1,15 +1,13 @@
 """The truth of the docs."""
 
-import os
 import re
+import shlex
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
-from command import POSIX, ROOT, SCRIPT
+from command import ROOT
 
 from gcn_runner.settings.model import Options
 
@@ -20,20 +18,19 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@POSIX
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "bash") or blocks(p, "python")], ids=lambda p: p.name)
-def test_documented_commands_run(page, tmp_path, request):
+def test_documented_commands_run(page, gcn, request, monkeypatch):
     """Blocks marked `bash` or `python` run here. Those marked `sh` install things, or need a cluster or an hour."""
-    commands = "".join(blocks(page, "bash"))
-    if any(
-        not re.search("dataset=(csv|sbm|karate)|source=|=karate|--help|^$|^ ", line) for line in commands.split("\n")
-    ):
+    lines = "".join(blocks(page, "bash")).replace("\\\n", " ").strip().splitlines()
+    if any(not re.search("dataset=(csv|sbm|karate)|source=|rerun=|=karate|--help", line) for line in lines):
         request.getfixturevalue("planetoid_dir")
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
-    environment = os.environ | {"PATH": f"{Path(SCRIPT).parent}{os.pathsep}{os.environ['PATH']}"}
-    for command in (["bash", "-ec", commands], [sys.executable, "-c", "\n".join(blocks(page, "python"))]):
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+    shutil.copytree(ROOT / "docs", gcn.folder / "docs")
+    for program, *words in (shlex.split(line, comments=True) for line in lines):
+        assert program == "gcn-run"
+        gcn(*words)
+    monkeypatch.chdir(gcn.folder)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    exec("\n".join(blocks(page, "python")), {})
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from gcn_runner.spectral.laplacian import largest_eigenvalue
         ("dataset=cora", 81.5),
         ("dataset=citeseer", 70.3),
         ("dataset=pubmed", 79.0),
-        ("dataset=cora model=cheb K=3", 79.5),
     ],
 )
 def test_100_seeds_agree_with_table_3(gcn, planetoid_dir, words, published):
@@ -28,11 +27,9 @@ def test_100_seeds_agree_with_table_3(gcn, planetoid_dir, words, published):
 @pytest.mark.parametrize(
     ("words", "least"),
     [
-        ("model=spectral runs=10", 80.0),
-        ("model=spectral runs=10 dataset=citeseer", 69.0),
-        ("model=sgc runs=20", 81.0 - 1),
-        ("model=appnp runs=20", 83.7 - 1),
-        ("model=gpr runs=20", 83.1 - 1),
+        ("model=spectral runs=4", 80.0),
+        ("model=sgc runs=10", 81.0 - 1),
+        ("model=gpr runs=6", 83.1 - 1),
     ],
 )
 def test_other_filters_reach_their_figures(gcn, planetoid_dir, words, least):

@@ -7,10 +7,8 @@ from pathlib import Path
 from gcn_runner.config import dataset_settings
 from gcn_runner.ops import kernels
 
-OURS = "cli.command cli.sweeping tasks.train tasks.predict tasks.report training.trainer nn.baselines nn.adapter nn.network"
-OTHERS = (
-    "duckdb optuna scipy.sparse.linalg scipy.special torch_geometric.datasets matplotlib.backends.backend_pdf pytest"
-)
+OURS = "cli.command cli.sweeping tasks.train tasks.predict tasks.report training.trainer nn.baselines nn.network"
+OTHERS = "duckdb optuna scipy.sparse.linalg torch_geometric.datasets matplotlib.backends.backend_pdf pytest"
 
 for name in [*(f"gcn_runner.{name}" for name in OURS.split()), *OTHERS.split()]:
     importlib.import_module(name)

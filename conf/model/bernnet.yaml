@@ -6,7 +6,7 @@ K: 10
 propagate: last
 hidden: 64
 bias: true
-filter_dropout: ${known:0.5,{cora:0.5,citeseer:0.5,pubmed:0.5,cora/balanced:0.0,pubmed/balanced:0.0,actor/balanced:0.9}}
+filter_dropout: ${known:0.0,{cora:0.5,citeseer:0.5,pubmed:0.5,cora/balanced:0.0,pubmed/balanced:0.0,actor/balanced:0.9}}
 response_lr: 0.01
 space:
   train.lr: {low: 1e-3, high: 5e-2, log: true}

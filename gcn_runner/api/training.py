@@ -1,6 +1,7 @@
 """Loading a graph, training on one that is in memory, and predicting. Any thread may call these."""
 
 import inspect
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -110,6 +111,12 @@ def _probabilities(checkpoint: Any, settings: Any, module: Callable[..., Any] | 
 def _words(settings: dict[str, Any]) -> list[str]:
     from gcn_runner.config.words import spelled
 
+    try:
+        json.dumps(settings.get("args"))
+    except TypeError as error:
+        raise UserError(
+            "args= takes numbers, text and lists. Bind others with model=functools.partial(Net, ...)."
+        ) from error
     args = [f"model.args.{key}={spelled(value)}" for key, value in settings.get("args", {}).items()]
     return [f"{key}={'null' if value is None else value}" for key, value in settings.items() if key != "args"] + args
 
@@ -129,7 +136,13 @@ def _naming(make: Callable[..., Any] | None) -> list[str]:
         return []
     make = make.func if isinstance(make, partial) else make
     place = f"{make.__module__}:{make.__name__}"
-    return ["model=mlp", "model.filter=null", f"model.name={spelled(make.__name__)}", f"model.module={spelled(place)}"]
+    return [
+        "model=mlp",
+        "model.filter=null",
+        "~model.space",
+        f"model.name={spelled(make.__name__)}",
+        f"model.module={spelled(place)}",
+    ]
 
 
 @contextmanager

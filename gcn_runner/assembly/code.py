@@ -1,11 +1,14 @@
 """Loads the user's own code, which only their config or their command may name."""
 
+import ast
 import importlib
 import sys
 import threading
 import types
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +41,11 @@ def load_code(key: str, name: str, config_dirs: Sequence[Path]) -> Code:
 
 
 def code_of(found: Callable[..., Any], files: Sequence[Path] = ()) -> Code:
-    files = files or _files([sys.modules.get(getattr(found, "__module__", ""))])
-    return Code(found, fingerprint([path.read_bytes().hex() for path in files]))
+    """Code that is in no file, as in a notebook, could have been edited unseen. So it equals no other."""
+    maker, bound = (found.func, repr((found.args, found.keywords))) if isinstance(found, partial) else (found, "")
+    own = Path(getattr(sys.modules.get(getattr(maker, "__module__", "")), "__file__", None) or "")
+    sources = [path.read_bytes().hex() for path in files or [own] if path.is_file()]
+    return Code(found, fingerprint(sources, *[bound] * bool(bound)) if sources else uuid.uuid4().hex)
 
 
 def _imported(key: str, name: str) -> types.ModuleType:
@@ -63,7 +69,7 @@ def _from_file(key: str, name: str, config_dirs: Sequence[Path]) -> tuple[types.
     title = f"gcn_run_user_{fingerprint(str(path), source.hex())}"
     with _importing:
         if title not in sys.modules:
-            before, module = set(sys.modules), types.ModuleType(title)
+            module = types.ModuleType(title)
             module.__file__, sys.modules[title] = str(path), module  # PyG looks a layer's source up there
             sys.path.append(str(path.parent))
             try:
@@ -73,16 +79,17 @@ def _from_file(key: str, name: str, config_dirs: Sequence[Path]) -> tuple[types.
                 raise
             finally:
                 sys.path.remove(str(path.parent))
-            new = {key: own for key, own in sys.modules.items() if key not in before and key != title}
-            beside = [
-                own
-                for key, own in new.items()
-                if (path.parent / key.partition(".")[0]).exists() or (path.parent / f"{key}.py").exists()
-            ]
-            vars(module)["__sources__"] = [path, *sorted(_files(beside))]
-        return sys.modules[title], sys.modules[title].__sources__
+        return sys.modules[title], _with_imports(path, path.parent, [])
 
 
-def _files(modules: Sequence[types.ModuleType | None]) -> list[Path]:
-    paths = (Path(getattr(module, "__file__", None) or "") for module in modules)
-    return [path for path in paths if path.is_file()]
+def _with_imports(path: Path, folder: Path, found: list[Path]) -> list[Path]:
+    """Adds to `found` the file, and those in `folder` that it imports, directly or not."""
+    found.append(path)
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        for name in [node.module] if isinstance(node, ast.ImportFrom) and node.module else names:
+            top = folder / name.partition(".")[0]
+            for other in [top.with_suffix(".py"), *sorted(top.rglob("*.py"))]:
+                if other.is_file() and other not in found:
+                    _with_imports(other, folder, found)
+    return found

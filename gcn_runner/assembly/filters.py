@@ -1,7 +1,7 @@
 """Finds the filter that a model names: one of the catalog, or the user's own function of λ."""
 
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +56,12 @@ def own_function(key: str, name: str, config_dirs: Sequence[Path]) -> Code:
         ) from error
 
 
-def keys_taken(function: Callable[..., Any]) -> Collection[str]:
-    """Those of our keys that are this function's arguments."""
+def keys_taken(function: Callable[..., Any], values: Mapping[str, Any]) -> Collection[str]:
+    """Those of our keys that are this function's arguments. A search space may come from an inherited file."""
     parameters = inspect.signature(function).parameters
     takes_any = any(own.kind is own.VAR_KEYWORD for own in parameters.values())
-    return YIELDING if takes_any else YIELDING & set(parameters)
+    loose = {key for key in YIELDING if takes_any and not (key == "space" and isinstance(values.get(key), dict))}
+    return loose | YIELDING & set(parameters)
 
 
 def own_filter(
@@ -69,7 +70,7 @@ def own_filter(
     """The filter, and the hash of its gains' source if it has any."""
     if "degree" not in arguments:
         raise UserError(f"Declare the degree of {name} in its YAML file, or degree: null if it is no polynomial.")
-    ours = set(Declaration.model_fields) - set(keys_taken(function))
+    ours = set(Declaration.model_fields) - set(keys_taken(function, arguments))
     declared = Declaration(**{key: value for key, value in arguments.items() if key in ours})
     ours |= {"K"} - set(inspect.signature(function).parameters)
 
@@ -92,6 +93,7 @@ def own_filter(
 
 def _checked_gains(function: Callable[..., Any], terms: int) -> Callable[[Any], Any]:
     def gains(eta: Any) -> Any:
+        eta.sum().item()  # a step that reads a value is not replayed, so the function may do whatever it likes
         factors = function(eta)
         if not isinstance(factors, type(eta)) or factors.shape != (terms,):
             raise UserError(f"model.gains should return a torch tensor with a factor for each of the {terms} terms.")

@@ -60,11 +60,11 @@ def infer(checkpoint: Checkpoint, graph: Graph, settings: Settings, module: Call
     backend.require_memory(
         seed_bytes(backend, model.footprint) / 2, "Predicting on this graph", "Use a part of the graph."
     )
-    expected = model.initial(np.zeros(1, int))
     view, total = model.view(np.arange(graph.nodes)), np.zeros((graph.nodes, classes))
     runs, embeddings = [], None
     with torch.no_grad(), backend.ops() as ops:
         for run, arrays in checkpoint.runs():
+            expected = model.initial(np.array([run["seed"]]))  # a module may draw more than its weights from the seed
             _require_same_shapes({name: tuple(w.shape[1:]) for name, w in expected.items()}, arrays)
             weights = {name: torch.tensor(values[None]).to(expected[name]) for name, values in arrays.items()}
             logits = model.forward(ops, weights, view)[0].cpu()

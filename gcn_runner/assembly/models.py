@@ -60,7 +60,7 @@ def blueprint_of(model: model_settings.Model, config_dirs: Sequence[Path], modul
         function = (
             filters.own_function("model.filter", model.filter, config_dirs).object if ":" in model.filter else None
         )
-        design, arguments = model.divided(filters.keys_taken(function) if function else ())
+        design, arguments = model.divided(filters.keys_taken(function, dict(model)) if function else ())
         ordered = arguments | ({} if model.K is None or design.network == "dagnn" else {"K": model.K})
         if function is None:
             return Blueprint(design, filters.built_in(model.filter, ordered), None, arguments)

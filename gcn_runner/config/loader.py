@@ -18,6 +18,7 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError
 
 from gcn_runner.config.guard import guarded
 from gcn_runner.config.mistakes import unknown_key, worded_errors
+from gcn_runner.config.repository import Repository
 from gcn_runner.config.shipped import CONF, SPACES, option_keys
 from gcn_runner.config.words import parse
 from gcn_runner.errors import UserError
@@ -33,6 +34,7 @@ class Loader(ConfigLoaderImpl):
             path.append(provider, address)
         with guarded():
             super().__init__(path)
+            self.repository = Repository(path)
         self._composed: dict[Any, DictConfig] = {}
         self._repositories: dict[Any, Any] = {}
 

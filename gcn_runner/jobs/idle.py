@@ -4,6 +4,8 @@ import logging
 
 from pydantic import ValidationError
 
+from gcn_runner.assembly.models import blueprint_of
+from gcn_runner.errors import UserError
 from gcn_runner.settings.model import Design, Options, Shared
 from gcn_runner.settings.run import Settings
 
@@ -71,17 +73,23 @@ def _of_model(settings: Settings) -> dict[str, str]:
     own_filter = ":" in (model.filter or "")  # whose arguments may have any name
     try:
         design, _ = model.divided(Options.model_fields if own_filter else ())
-    except ValidationError:
+        filter = None if own_filter or design.module else blueprint_of(model, ()).filter
+    except (ValidationError, UserError):
         return {}  # the task will say what is wrong
     if design.module:
-        keys = set(Design.model_fields) - {"name", "module", "args", "space"}
+        keys = set(Design.model_fields) - {"name", "filter", "module", "args", "space"}
         return dict.fromkeys(keys, "a torch module takes its settings under model.args")
-    reasons = dict.fromkeys(UNUSED[design.network], f"model.network is {design.network}") | {
-        "args": "it goes with model.module"
-    }
-    hidden_layers = {"stack": design.layers - 1, "dagnn": design.layers - 1}.get(design.network, design.layers)
+    unused = [*UNUSED[design.network], *["skip"] * (design.network == "dagnn" and design.skip == "linear")]
+    reasons = dict.fromkeys(unused, f"model.network is {design.network}") | {"args": "it goes with model.module"}
+    if filter and filter.theta is None:
+        reasons |= dict.fromkeys(("response_lr", "response_decay"), "the filter learns no scalars")
+    if filter and filter.gains is None:
+        reasons |= dict.fromkeys(("eta_lr", "eta_decay"), "the filter has no gains")
+    if design.propagate != "last" or not design.bias:
+        reasons["filter_bias"] = "it goes with model.propagate=last and model.bias=true"
+    hidden_layers = design.layers - (design.network not in ("gcn2", "tuned_gcn"))
     if hidden_layers < 1:
-        reasons |= dict.fromkeys(("hidden", "norm"), "there is no hidden layer")
+        reasons |= dict.fromkeys(["hidden", *["norm"] * (design.network != "grand")], "there is no hidden layer")
     if hidden_layers < 2:
         reasons |= dict.fromkeys(["residual", *["skip"] * (design.skip == "initial")], "it takes two hidden layers")
     if design.skip != "initial" and design.network != "gcn2":

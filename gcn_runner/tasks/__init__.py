@@ -17,7 +17,7 @@ class Job:
         title: What to call it in messages.
         identity: JSON values that decide the result. Jobs with equal ones are the same job.
         run: Fills a folder, and returns what to tell the user. That folder is a stage, which is thrown away if the job
-            does not finish. Its parent is the job's own folder, where a `.trials-*.json` outlives a kill.
+            does not finish.
     """
 
     title: str

@@ -25,7 +25,8 @@ MOST_NODES = 1000
 
 def prepare(settings: Settings) -> Job:
     graph = inputs.graph_of(settings)
-    if settings.model.filter != "gcn" or graph.nodes > MOST_NODES:
+    is_gcn = settings.model.filter == "gcn" and (settings.model.model_extra or {}).get("network", "stack") == "stack"
+    if not is_gcn or graph.nodes > MOST_NODES:
         raise UserError(f"These figures are of model=gcn on a graph of at most {MOST_NODES:,} nodes.")
     split = draw_splits(settings.split, graph)[0]
     identity = [

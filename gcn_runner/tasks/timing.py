@@ -11,6 +11,7 @@ from gcn_runner.assembly import inputs
 from gcn_runner.assembly.models import Blueprint, backend_of, blueprint_of, build
 from gcn_runner.console import progress
 from gcn_runner.data.graph import UNLABELLED, Graph
+from gcn_runner.errors import UserError
 from gcn_runner.files import write_json
 from gcn_runner.ops.layout import lay_out
 from gcn_runner.results.formats import FORMAT, versions
@@ -23,6 +24,8 @@ from gcn_runner.training.workers import result_of, workers
 
 def prepare(settings: Settings) -> Job:
     blueprint, graph = blueprint_of(settings.effective_model, settings.config_dirs), inputs.graph_of(settings)
+    if blueprint.design.portfolio:
+        raise UserError("task=timing times one model, and model=auto is a search among several. Name one.")
     identity = [graph.hash, _record(settings), settings.device.model_dump(), settings.seed, settings.runs]
     order = "" if blueprint.design.K is None else f" K={blueprint.design.K}"
     title = f"{graph.name} {blueprint.design.name}{order} {graph.facts['edges']} edges"

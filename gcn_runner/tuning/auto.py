@@ -46,9 +46,8 @@ def choose(bench: Bench) -> None:
         others = [own for own in scalings if own != best.changes.get("dataset.scaling")][: max(0, count)]
         rescaled = tuple(replace(best, changes={**best.changes, "dataset.scaling": own}) for own in others)
         space = space_of(best.settings, bench.training(best.applied).blueprint.design)
-        sample(
-            bench, best, {key: own for key, own in space.items() if key not in SHAPES}, count - len(others), rescaled
-        )
+        kept = set(SHAPES) - set(map(full_key, base.settings.tune.space))
+        sample(bench, best, {key: own for key, own in space.items() if key not in kept}, count - len(others), rescaled)
 
 
 def _entrant(bench: Bench, candidate: portfolio.Candidate, scalings: Sequence[str], budget: float) -> Trial:

@@ -10,6 +10,7 @@ import numpy as np
 
 from gcn_runner import __version__
 from gcn_runner.assembly.code import Code
+from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Training
 from gcn_runner.config import command_of
 from gcn_runner.data.graph import Graph
@@ -59,9 +60,14 @@ class Search:
             train = settings.train.model_copy(update={"monitor": "auc" if two else "acc"})
             base = replace(base, settings=settings.model_copy(update={"train": train}))
         search = cls(base, read, module)
-        for key, values in search.space.items():
+        design = base.blueprint.design
+        for key, values in space_of(settings, design).items():
+            if key == "K" and design.K is None and not design.portfolio:
+                raise UserError(f"The search would vary K, and {design.name} has no order. Take K out of the space.")
             for value in values.examples:
-                Trial(settings, {key: value}).applied  # noqa: B018
+                applied = Trial(settings, {key: value}).applied
+                if not design.portfolio:  # whose candidates each have settings of their own
+                    blueprint_of(applied.effective_model, settings.config_dirs, module)
         return search
 
     @cached_property
@@ -72,11 +78,10 @@ class Search:
     @cached_property
     def identity(self) -> str:
         settings = self.base.settings
-        fixed = sorted(
-            key for key in map(full_key, settings.given) if key.startswith(("K", "model.", "train", "dataset.sc"))
-        )
+        typed = {full_key(key): value for key, value in settings.given.items() if self.base.blueprint.design.portfolio}
+        fixed = {key: value for key, value in typed.items() if key.startswith(("K", "model.", "train", "dataset.sc"))}
         space = {key: vars(values) for key, values in self.space.items()}
-        how = settings.tune.model_dump(exclude_defaults=True), space, fixed * self.base.blueprint.design.portfolio
+        how = settings.tune.model_dump(exclude_defaults=True), space, fixed
         return fingerprint(self.base.configuration, self.base.measure, how)
 
     def run(self) -> Found:
@@ -94,6 +99,10 @@ class Search:
                 sample(bench, Trial(settings), self.space, planned - 1, (Trial(settings),))
         if (best := bench.best) is None:
             raise UserError(f"Every trial failed. The first: {bench.trials[0].cause}")
+        if failed := [trial.cause for trial in bench.trials if trial.cause]:
+            log.warning(
+                "%d of %d trials failed, and were passed over. The first: %s", len(failed), len(bench.trials), failed[0]
+            )
         if bench.capped:
             log.warning(
                 "tune.minutes=%g ended the search after %d trials, so another run may choose otherwise.",

@@ -56,6 +56,8 @@ def space_of(settings: Settings, design: Design) -> Space:
     general = GENERAL | ({} if design.module else GENERAL_OF_LAYERS)
     written = dict(_leaves(design.space or general)) | dict(_leaves(settings.tune.space))
     fixed = set(map(full_key, settings.given))
+    if "model.args" in fixed:  # typed as one mapping
+        fixed |= {f"model.args.{name}" for name in design.args if f"{name}:" in settings.given["model.args"]}
     return {key: _values(key, values) for key, values in written.items() if values is not None and key not in fixed}
 
 

@@ -28,6 +28,7 @@ from gcn_runner.settings.run import Settings
 
 log = logging.getLogger(__name__)
 
+DIVERGED = "Training diverged."
 AT_ONCE = 4  # a trial is proposed before the last three have ended, on any machine, so that all search alike
 
 
@@ -132,7 +133,8 @@ class Bench:
             self.capped = True
             return
         self.trials.append(trial)
-        self._known[key] = [trial.score, trial.cause]
+        if trial.cause in (None, DIVERGED):  # memory may suffice another time
+            self._known[key] = [trial.score, trial.cause]
         with suppress(OSError):  # then only resuming is lost
             write_json(self._journal, {"format": FORMAT, "trials": self._known})
         self._advance(1)
@@ -172,7 +174,7 @@ class Bench:
             model, rules, labels, splits, trial_seeds(self.base.settings, self.runs // len(splits)), tick
         )
         scores = [entry(outcome)[self.measure.val] for chunk in chunks for outcome in chunk.outcomes]
-        return (None, "Training diverged.") if None in scores else (float(np.mean(scores)), None)
+        return (None, DIVERGED) if None in scores else (float(np.mean(scores)), None)
 
 
 class TimeUp(Exception):

@@ -63,6 +63,7 @@ def test_pygs_own_models_work_as_they_are_under_any_objective(tmp_path):
     [
         ({"model": Net, "args": {"extra": 1}}, r"shape \[90, 4\].\nIt should return logits of shape \[90, 3\]"),
         ({"model": Net, "args": {"extr": 1}}, "does not fit model.args.*extr"),
+        ({"model": Net, "args": {"extra": len}}, "functools.partial"),
         ({"model": torch.nn.Identity()}, "pass the class"),
         ({"train.monitor": "auc"}, "needs two classes, and there are 3"),
         ({"model.norm": "group"}, "model.norm=group should be"),
@@ -123,3 +124,17 @@ def test_a_model_says_when_it_has_no_settings_for_the_graph(tmp_path):
     for model, said in (("dagnn", True), ("gcn", False)):
         train(data(), "train.epochs=1", model=model, output=tmp_path)
         assert ("no settings of its own" in (tmp_path / "run.log").read_text("utf-8")) == said
+
+
+def test_a_module_predicts_with_what_it_drew_from_its_own_seed_and_is_tuned_by_what_reaches_it(caplog):
+    class Projected(torch.nn.Linear):
+        def __init__(self, in_channels, out_channels):
+            super().__init__(16, out_channels)
+            self.fixed = torch.randn(in_channels, 16)
+
+        def forward(self, x, edge_index):
+            return super().forward(x @ self.fixed)
+
+    result = train(data(), "train.epochs=40", "tune.trials=2", model=Projected, seed=1, tune="quick")
+    assert (result.probabilities.argmax(1) == data().y.numpy()).mean() > 0.75 and "no effect" not in caplog.text
+    assert set(result.metrics["tuning"]["chosen"]) == {"train.lr", "train.weight_decay"}

@@ -1,11 +1,14 @@
 """What makes two runs the same, and which keys go to a user's filter."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from graphs import data
 from numpy.testing import assert_allclose
 
 from gcn_runner import train
+from gcn_runner.assembly.code import code_of, load_code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.config import compose_settings, dataset_settings
 from gcn_runner.data.sources import load_graph
@@ -84,6 +87,7 @@ def test_a_users_filter_can_be_jacobis_with_a_response_for_each_channel_and_gain
         ("timing", "split=kfold"),
         ("karate", "model.dropout=0"),
         ("train", "train.views=3"),
+        ("train", "model.response_lr=0.1"),
         ("train", "model.residual=true"),
         ("train", "tune.trials=3"),
         ("train", "model.args.hidden=3"),
@@ -100,3 +104,39 @@ def test_karate_takes_a_typed_width_and_depth(gcn):
         for words in ([], ["model.hidden=8", "model.layers=5"])
     )
     assert plain.partition('"embeddings"')[2][:300] != wide.partition('"embeddings"')[2][:300]
+
+
+def test_a_users_file_is_not_displaced_by_a_later_built_in_of_its_name(tmp_path):
+    (tmp_path / "model").mkdir()
+    for name in ("jacobi", "gcn"):
+        (tmp_path / f"model/{name}.yaml").write_text("filter: mlp")
+    assert [compose_settings([f"model={name}"], tmp_path).model.filter for name in ("jacobi", "gcn")] == ["mlp", "gcn"]
+
+
+def test_a_filter_that_takes_any_argument_gets_no_inherited_search_space(tmp_path):
+    filter_files(tmp_path, "def f(lam, **more):\n    return len(more)\n", "defaults: [mlp, _self_]\ndegree: 0\nt: 1")
+    assert blueprint_of(compose_settings(["model=mine"], tmp_path).model, [tmp_path]).filter.sample(np.ones(1)) == 1
+
+
+def test_the_hash_of_code_covers_the_files_that_it_imports_and_the_arguments_that_are_bound(tmp_path):
+    for name, text in {
+        "a": "import shared_part\nf = len",
+        "b": "from shared_part import *\nf = len",
+        "shared_part": "",
+    }.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    before = [load_code("key", f"{name}.py:f", [tmp_path]).hash for name in "ab"]
+    (tmp_path / "shared_part.py").write_text("edited = True")
+    assert not set(before) & {load_code("key", f"{name}.py:f", [tmp_path]).hash for name in "ab"}
+    assert len({code_of(partial(data, nodes)).hash for nodes in (4, 64, 64)}) == 2
+
+
+def test_gains_may_do_what_a_replay_could_not_repeat(tmp_path):
+    code = "import torch\ndef f(lam):\n    return [1, 1 - lam]\n"
+    code += "def g(eta):\n    out = torch.tensor([1.0, 0.5])\n    out *= eta / max(eta.tolist())\n    return out\n"
+    filter_files(tmp_path, code, "degree: 1\ngains: f.py:g\neta: [1.0, 0.9]")
+    ours, plain = (
+        train(data(), "train.epochs=9", f"device.kernels={on}", model="mine", config_dir=tmp_path)
+        for on in ("true", "false")
+    )
+    assert_allclose(ours.probabilities, plain.probabilities, atol=1e-4)

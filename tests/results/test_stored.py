@@ -26,7 +26,7 @@ def edit(path, change):
 
 def test_every_sample_is_whole():
     found = [(p.parent, task) for task, name in RESULT_FILES.items() if task != "report" for p in SAMPLE.rglob(name)]
-    assert [require_whole(folder, task)["format"] for folder, task in found] == [1] * 7
+    assert [require_whole(folder, task)["format"] for folder, task in found] == [1] * 8
 
 
 @pytest.mark.parametrize(

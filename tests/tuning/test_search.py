@@ -99,6 +99,9 @@ def test_trials_never_use_a_seed_of_the_final_runs(seed):
         ("tune=quick tune.space.dropout=[0.5,2]", "less than 1"),
         ("tune=quick tune.space.split.seed=[1,2]", "cannot vary split.seed"),
         ("tune=quick split=fraction split.val=0 train.stop=none", "has none"),
+        ("model=cheb tune=quick tune.space.lambda_max=[-1]", "above 0"),
+        ("tune=quick tune.space.K=[2,8]", "has no order"),
+        ("model=auto tune.space.train.lr=[fast]", "train.lr=fast"),
         ("model=auto tune=none", "needs tune=quick"),
     ],
 )
@@ -135,3 +138,11 @@ def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir, tmp_p
     settings = dataset_settings(["dataset=cora"])
     cora = load_graph(settings.dataset, planetoid_dir, settings.cache_dir)
     assert entrants("cora") == entrants("pubmed") == entrants("sbm")
+
+
+def test_auto_is_another_job_under_another_typed_value():
+    jobs = [
+        Work(dataset_settings([*SMALL, "model=auto", word]), lambda own: load_graph(own.dataset, None, None)).job
+        for word in ("K=2", "K=8")
+    ]
+    assert jobs[0].identity != jobs[1].identity
