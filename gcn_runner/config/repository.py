@@ -18,10 +18,10 @@ RESERVED = {
 
 
 class Repository(ConfigRepository):
-    def _find_source_containing(self, config_path: str, object_type: ObjectType) -> Any:
+    def _find_object_source(self, config_path: str, object_type: ObjectType | None) -> Any:
         group, _, name = config_path.removesuffix(".yaml").rpartition("/")
         if object_type == ObjectType.CONFIG and group in RESERVED and name not in RESERVED[group].split():
             for source in self.sources:
                 if source.scheme() == "file" and source.is_config(config_path):
                     return source
-        return super()._find_source_containing(config_path, object_type)
+        return super()._find_object_source(config_path, object_type)

@@ -33,7 +33,7 @@ from gcn_runner.tasks.train import Work
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 PEER_SECONDS = 3
 CITATIONS = ("cora", "citeseer", "pubmed")
-CHEB = "runs=100 model=cheb K=3 train.epochs=40"
+CHEB = "runs=20 model=cheb K=3 train.epochs=40"
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ MILLION = "dataset=sbm dataset.nodes=1000000 dataset.degree=20 dataset.features=
 ARXIV = "dataset=sbm dataset.nodes=169343 dataset.degree=13.8 dataset.classes=40 dataset.features=128 dataset.words=1"
 CASES = [
     *(Case(f"GCN, 100 seeds, {name}", f"dataset={name} runs=100") for name in CITATIONS),
-    *(Case(f"cheb K=3, 100 seeds, 40 epochs, {name}", f"dataset={name} {CHEB}", "cheb", (3,)) for name in CITATIONS),
+    *(Case(f"cheb K=3, 20 seeds, 40 epochs, {name}", f"dataset={name} {CHEB}", "cheb", (3,)) for name in CITATIONS),
     *(Case(f"GCN, 1 seed, {name}", f"dataset={name}") for name in CITATIONS),
     Case("10 random splits, 1 seed each, cora", "split=random split.count=10"),
     Case("hidden 256, 1 seed, cora", "model.hidden=256", options=(256,)),
@@ -67,8 +67,8 @@ CASES = [
     Case("spectral, 10 seeds, 50 epochs, cora", "model=spectral runs=10 train.epochs=50", "spectral"),
     Case("twins, 100 seeds, 20 epochs, cora", "runs=100 device.kernels=false train.epochs=20"),
     Case(
-        "arxiv's size, 10 epochs",
-        f"{ARXIV} model.hidden=256 model.layers=3 train.epochs=10 split.train=0.54 split.val=0.18",
+        "arxiv's size, 20 epochs",
+        f"{ARXIV} model.hidden=256 model.layers=3 train.epochs=20 split.train=0.54 split.val=0.18",
         options=(256, 3),
     ),
     Case(
@@ -170,12 +170,13 @@ def whole_process():
     with tempfile.TemporaryDirectory() as scratch:
         copytree(dataset_settings([]).data_dir, Path(scratch, "Cora", "raw"))
         command = [Path(sysconfig.get_path("scripts"), "gcn-run"), "device=cpu", "train.stop=none"]
-        command += [f"hydra.run.dir={scratch}/run", f"cache_dir={scratch}/cache"]
+        command += [
+            f"hydra.run.dir={scratch}/run",
+        ]
         script = [sys.executable, Path(__file__).with_name("peers.py"), "Cora", scratch]
-        first, *warm = [(wall(command, {}), wall(script, KEEP_FREED_MEMORY)) for _ in range(4)]
+        _, *warm = [(wall(command, {}), wall(script, KEEP_FREED_MEMORY)) for _ in range(3)]
     own, theirs = np.median(warm, axis=0)
-    print(f"\nWhole process on Cora: {own:.1f} s against {theirs:.1f} s, {theirs / own:.1f}x.", end=" ")
-    print(f"The first run, which compiles: {first[0]:.0f} s.", flush=True)
+    print(f"\nWhole process on Cora: {own:.1f} s against {theirs:.1f} s, {theirs / own:.1f}x.", flush=True)
 
 
 def main():
