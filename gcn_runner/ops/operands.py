@@ -1,5 +1,6 @@
 """The constant sparse matrices that operations take."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,11 +15,13 @@ from gcn_runner.ops.dropout import position_codes
 class Sparse:
     """Some rows of a matrix, whose row i belongs to node `nodes[i]` of the whole graph.
 
-    A backend keeps its own form of the matrix in `prepared`, so that it converts it once.
+    A backend keeps its own form of the matrix in `prepared`, so that it converts it once. A `mirror` gives the
+    transpose, for a maker that has a quicker way to it than sorting.
     """
 
     matrix: sp.csr_array
     nodes: np.ndarray
+    mirror: Callable[[], sp.csr_array] | None = None
     prepared: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -32,4 +35,4 @@ class Sparse:
     @cached_property
     def transposed(self) -> "Sparse":
         """For products without dropout, as its rows belong to no nodes."""
-        return Sparse(self.matrix.T.tocsr(), np.arange(self.matrix.shape[1]))
+        return Sparse(self.mirror() if self.mirror else self.matrix.T.tocsr(), np.arange(self.matrix.shape[1]))

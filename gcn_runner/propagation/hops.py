@@ -27,15 +27,15 @@ def hop_order(matrix: sp.csr_array, targets: np.ndarray, radius: int) -> tuple[n
     return np.concatenate(shells), np.cumsum([len(shell) for shell in shells]).tolist()
 
 
-def renumbered(matrix: sp.csr_array, nodes: np.ndarray, count: int) -> sp.csr_array:
-    """The rows of the first `count` nodes, with columns in the order of `nodes` and one more for all other nodes.
+def renumbered(matrix: sp.csr_array, nodes: np.ndarray) -> sp.csr_array:
+    """The rows of `nodes`, with columns in the same order and one more column for all other nodes.
 
     A row's entries keep their order, so its sum rounds the same way under any pruning.
     """
     position = np.full(matrix.shape[0], len(nodes), np.int32)
     position[nodes] = np.arange(len(nodes))
-    rows = matrix[nodes[:count]]
-    return sp.csr_array((rows.data, position[rows.indices], rows.indptr), (count, len(nodes) + 1))
+    rows = matrix[nodes]
+    return sp.csr_array((rows.data, position[rows.indices], rows.indptr), (len(nodes), len(nodes) + 1))
 
 
 def corner(matrix: sp.csr_array, rows: int, columns: int) -> sp.csr_array:

@@ -37,15 +37,21 @@ class Polynomial:
         order = len(self._coefs) - 1
         nodes, within = hop_order(self._operator, targets, order * times)
         reaches = [within[left * order : (left + 1) * order + 1] for left in reversed(range(times))]
+        matrix = renumbered(self._operator, nodes)
         if self._direct:
-            rows = renumbered(self._operator, nodes, within[max(0, times - 1)])
-            block = cache(lambda outputs, inputs: Sparse(corner(rows, outputs, inputs), nodes[:outputs]))
+            block = cache(partial(_block, matrix, nodes))
             return Plan(nodes, [partial(_product, block(*sizes)) for sizes in reaches])
-        operator = Sparse(renumbered(self._operator, nodes, len(nodes)), nodes)
+        operator = Sparse(matrix, nodes)
         return Plan(nodes, [partial(self._recurrence, operator, sizes) for sizes in reaches])
 
     def _recurrence(self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
         return ops.chebyshev_sum(operator, sizes, z, mixture(self._coefs, theta))
+
+
+def _block(matrix: sp.csr_array, nodes: np.ndarray, outputs: int, inputs: int) -> Sparse:
+    """From the first `inputs` nodes to the first `outputs`. The matrix is symmetric, so a block mirrors it."""
+    block = corner(matrix, outputs, inputs)
+    return Sparse(block, nodes[:outputs], lambda: block if outputs == inputs else matrix[:inputs, :outputs])
 
 
 def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:

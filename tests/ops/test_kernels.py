@@ -92,7 +92,7 @@ def test_the_recurrence_and_its_transpose(agree, case):
     order, terms, width = case % 6, 1 + case % 5 // 2, WIDTHS[case % 10]
     matrix = sp.csr_array(normalized(random_graph(80, 2.5, case, weighted=True)), dtype=np.float32)
     nodes, sizes = hop_order(matrix, np.arange(5), order)
-    operator, zeros = Sparse(renumbered(matrix, nodes, len(nodes)), nodes), rng.random((order + 1, terms)) < 0.5
+    operator, zeros = Sparse(renumbered(matrix, nodes), nodes), rng.random((order + 1, terms)) < 0.5
 
     def compute(run, random):
         z = random(3, sizes[-1], terms, width)
