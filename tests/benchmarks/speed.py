@@ -16,6 +16,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from importlib import import_module
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
@@ -108,6 +109,8 @@ def ours(case, device):
     """Seconds for each run, and peak GB. Short cases take the median of up to five."""
     from gcn_runner.training.trainer import train_all
 
+    if "tune" in case.words:
+        import_module("optuna")  # as elsewhere, imports are not timed
     work, times = load(case, device), []
     settings, graph, splits = work.training.settings, work.training.graph, work.training.splits
     model, _ = build(work.training.blueprint, graph, len(graph.classes), backend_of(settings), settings.cache_dir)
