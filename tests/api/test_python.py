@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from command import ROOT
 from graphs import POLYNOMIALS, data
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -138,3 +139,17 @@ def test_a_module_predicts_with_what_it_drew_from_its_own_seed_and_is_tuned_by_w
     result = train(data(), "train.epochs=40", "tune.trials=2", model=Projected, seed=1, tune="quick")
     assert (result.probabilities.argmax(1) == data().y.numpy()).mean() > 0.75 and "no effect" not in caplog.text
     assert set(result.metrics["tuning"]["chosen"]) == {"train.lr", "train.weight_decay"}
+
+
+def test_a_networkx_graph_and_data_frames_train_and_predict():
+    import networkx as nx
+    import pandas as pd
+
+    club = nx.karate_club_graph()
+    result = train(club, "train.epochs=3", label="club")
+    assert (result.classes, result.metrics["data"]["edges"]) == (("Mr. Hi", "Officer"), 78)
+    assert_array_equal(result.predict(club), result.probabilities)
+    frames = [pd.read_csv(ROOT / f"docs/example/{name}.csv") for name in ("nodes", "edges")]
+    result = train(*frames, "train.epochs=3")
+    assert result.probabilities.shape == (150, 3) and result.metrics["data"]["edges"] == 289
+    assert_array_equal(result.predict(frames), result.probabilities)

@@ -135,3 +135,14 @@ def test_training_from_python(tmp_path, monkeypatch):
     assert (result.probabilities.argmax(1) == data().y.numpy()).mean() > 0.9 and not list(tmp_path.iterdir())
     with pytest.raises(gcn_runner.UserError, match="runs=0"):
         gcn_runner.train(data(), runs=0)
+
+
+def test_a_graphml_file_trains_resumes_and_predicts_under_its_own_ids(gcn):
+    import networkx as nx
+
+    nx.write_graphml(nx.relabel_nodes(nx.karate_club_graph(), "member {}".format), gcn.folder / "club.graphml")
+    words = "-m", "dataset=file", "dataset.path=club.graphml", "dataset.label=club", "train.epochs=3"
+    (row,) = gcn(*words, "hydra.sweep.dir=sweep").rows()
+    assert "already done" in gcn(*words, "resume=sweep").err
+    predicted = gcn("task=predict", f"source=sweep/{row['folder']}").rows("predictions.csv")
+    assert {own["id"] for own in predicted} == {f"member {i}" for i in range(34)}

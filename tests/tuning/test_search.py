@@ -146,3 +146,12 @@ def test_auto_is_another_job_under_another_typed_value():
         for word in ("K=2", "K=8")
     ]
     assert jobs[0].identity != jobs[1].identity
+
+
+@pytest.mark.parametrize(
+    "words", [("model=gpr", "K=2", *QUICK), ("model=auto", "train.epochs=4", "tune.trials=10")], ids=["tune", "auto"]
+)
+def test_a_search_is_rerun_with_the_same_trials(gcn, words):
+    first = gcn(*SMALL[:3], *words)
+    again = gcn(f"rerun={first.folder}")
+    assert again.rows("trials.csv") == first.rows("trials.csv") and "the same data, versions and scores" in again.out
