@@ -162,7 +162,7 @@ def test_kernels_that_disagree_with_their_twins_are_not_used(kernels, monkeypatc
         assert type(ops.primitives).__name__ == "Twins"
 
 
-def test_the_lane_by_lane_store_of_other_processors_keeps_the_right_lanes():
+def test_the_store_of_other_processors_keeps_the_right_lanes():
     import ctypes
 
     from llvmlite import binding, ir
@@ -173,7 +173,7 @@ def test_the_lane_by_lane_store_of_other_processors_keeps_the_right_lanes():
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [ir.IntType(16), word.as_pointer()]), "keep")
     b = ir.IRBuilder(function.append_basic_block())
     kept = b.bitcast(function.args[0], ir.VectorType(ir.IntType(1), 16))
-    store_kept(b, ir.VectorType(word, 16)(list(range(16))), kept, function.args[1], x86=False)
+    store_kept(b, ir.VectorType(word, 16)(list(range(16))), kept, function.args[1], avx512=False)
     b.ret_void()
     machine = binding.Target.from_default_triple().create_target_machine()
     engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.ops.kernels.simd import (
-    AVX512,
     LANES,
+    WIDEST,
     fma,
     helper,
     kernel,
@@ -19,7 +19,6 @@ from gcn_runner.ops.kernels.simd import (
 )
 
 Array = np.ndarray
-WIDEST = 4 * LANES if AVX512 else LANES  # six rows of this many sums fill the registers
 
 
 @helper

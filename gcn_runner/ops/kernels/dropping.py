@@ -10,10 +10,11 @@ from numba.extending import intrinsic
 
 from gcn_runner.ops.dropout import NODE_SITE, ROUNDS, SITE_BITS, WORD
 from gcn_runner.ops.kernels.simd import (
+    AVX512,
+    BYTE,
     F32,
     I32,
     LANES,
-    X86,
     first_lanes,
     helper,
     lane_numbers,
@@ -59,20 +60,28 @@ def _survives(b: Any, codes: Any, key: Any, threshold: Any) -> Any:
     return b.icmp_unsigned(">=", _mix(b, b.xor(codes, splat(b, key, LANES))), splat(b, threshold, LANES))
 
 
-def store_kept(b: Any, vector: Any, kept: Any, address: Any, x86: bool) -> None:
+def store_kept(b: Any, vector: Any, kept: Any, address: Any, avx512: bool) -> None:
     """Write the kept lanes side by side at `address`, and anything in the places after them, up to LANES.
 
-    LLVM's `vector.compress` gives wrong values on ARM with SVE, so other processors store a lane at a time.
+    LLVM's `vector.compress` is slow on other x86 processors, and gives wrong values on ARM with SVE. Those look up
+    the order of eight lanes at a time.
     """
-    if x86:
+    if avx512:
         name = f"experimental.vector.compress.{suffix(vector.type)}"
         packed = llvm(b, name, vector.type, vector, kept, vector.type(ir.Undefined))
         b.store(packed, b.bitcast(address, vector.type.as_pointer()), align=4)
         return
-    steps = b.zext(kept, ir.VectorType(I32, LANES))
-    for lane in map(I32, range(LANES)):
-        b.store(b.extract_element(vector, lane), address)
-        address = b.gep(address, [b.extract_element(steps, lane)])
+    orders = bytearray(lane for mask in range(256) for lane in sorted(range(8), key=lambda i: not mask >> i & 1))
+    table = cgutils.global_constant(b, b.module.get_unique_name("orders"), cgutils.make_bytearray(orders))
+    for first in range(0, LANES, 8):
+        lanes = ir.VectorType(I32, 8)(list(range(first, first + 8)))
+        mask, packed = b.bitcast(b.shuffle_vector(kept, kept, lanes), BYTE), b.shuffle_vector(vector, vector, lanes)
+        row = b.gep(b.bitcast(table, ir.VectorType(BYTE, 8).as_pointer()), [b.zext(mask, I32)])
+        order, values = b.zext(b.load(row, align=1), lanes.type), packed
+        for lane in map(I32, range(8)):
+            packed = b.insert_element(packed, b.extract_element(values, b.extract_element(order, lane)), lane)
+        b.store(packed, b.bitcast(address, packed.type.as_pointer()), align=4)
+        address = b.gep(address, [b.ctpop(b.zext(mask, I32))])
 
 
 @intrinsic
@@ -108,7 +117,7 @@ def keep_entries(_: Any, source: Any, start: Any, count: Any, target: Any, end: 
         kept = b.and_(present, _survives(b, codes, key, threshold))
         values = b.fmul(values, splat(b, scale, LANES))
         for address, vector in zip(addresses(target, *args[3:5]), (indices, values), strict=True):
-            store_kept(b, vector, kept, address, X86)
+            store_kept(b, vector, kept, address, AVX512)
         return b.zext(b.ctpop(b.bitcast(kept, ir.IntType(LANES))), args[2].type)
 
     return types.intp(source, types.intp, types.intp, target, types.intp, rule), generate

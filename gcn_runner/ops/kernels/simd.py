@@ -16,8 +16,9 @@ from numba.extending import intrinsic, models, register_model
 LANES = 16
 X86 = binding.get_process_triple().startswith("x86")
 AVX512 = X86 and binding.get_host_cpu_features().get("avx512f", False)
+WIDEST = 4 * LANES if AVX512 else LANES  # the registers hold six vectors of this width
 AHEAD = 48  # how many entries or rows before their use to prefetch them
-BIT, I32, F32 = ir.IntType(1), ir.IntType(32), ir.FloatType()
+BYTE, I32, F32 = ir.IntType(8), ir.IntType(32), ir.FloatType()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing
 
 helper = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
@@ -102,6 +103,24 @@ def load(_: Any, matrix: Any, row: Any, column: Any, zero: Any) -> Any:
     return zero(matrix, types.intp, types.intp, zero), generate
 
 
+def _store_first(b: Any, vector: Any, address: Any, count: Any) -> None:
+    """Without AVX-512, a masked store takes longer than a plain one for each bit of the count. Lanes are 2^n."""
+    lanes = vector.type.count
+    if AVX512:
+        mask = first_lanes(b, count, lanes)
+        llvm(b, f"masked.store.{suffix(vector.type)}.p0", ir.VoidType(), vector, address, I32(4), mask)
+        return
+    while lanes := lanes // 2:
+        low, high = (
+            b.shuffle_vector(vector, vector, ir.VectorType(I32, lanes)(list(range(first, first + lanes))))
+            for first in (0, lanes)
+        )
+        address, due = b.bitcast(address, low.type.as_pointer()), cgutils.is_true(b, b.and_(count, count.type(lanes)))
+        with b.if_then(due):
+            b.store(low, address, align=4)
+        vector, address = b.select(due, high, low), b.gep(address, [b.zext(due, I32)])
+
+
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """Write to `matrix[row, column:]` the lanes that fit."""
@@ -113,8 +132,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
             with whole:
                 b.store(args[3], address, align=4)
             with partial:
-                name, mask = f"masked.store.{suffix(args[3].type)}.p0", first_lanes(b, left, vector.lanes)
-                llvm(b, name, ir.VoidType(), args[3], address, I32(4), mask)
+                _store_first(b, args[3], address, left)
 
     return types.void(matrix, types.intp, types.intp, vector), generate
 
@@ -170,7 +188,7 @@ def prefetch_flat(_: Any, array: Any, start: Any) -> Any:
 
 
 def _ask_for(b: Any, address: Any) -> None:
-    llvm(b, "prefetch.p0", ir.VoidType(), b.bitcast(address, ir.IntType(8).as_pointer()), I32(0), I32(3), I32(1))
+    llvm(b, "prefetch.p0", ir.VoidType(), b.bitcast(address, BYTE.as_pointer()), I32(0), I32(3), I32(1))
 
 
 @intrinsic

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.ops.kernels.dropping import RULE, keep_entries, row_stays, seed_rule
-from gcn_runner.ops.kernels.simd import AHEAD, LANES, fma, helper, kernel, load, prefetch, share, store, zeros
+from gcn_runner.ops.kernels.simd import AHEAD, LANES, WIDEST, fma, helper, kernel, load, prefetch, share, store, zeros
 
 BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
 Array = np.ndarray
@@ -101,9 +101,9 @@ def product(part: int, parts: int, indptr: Array, indices: Array, values: Array,
         own = seed % len(indptr)
         matrix = indptr[own], indices[own], values[own]
         start, stop = _first_row(indptr[own], part, parts), _first_row(indptr[own], part + 1, parts)
-        if width > 2 * LANES:
+        if min(width, WIDEST) > 2 * LANES:
             _gather(matrix, start, stop, w[seed], out[seed], 64, zeros(64))
-        elif width > LANES:
+        elif min(width, WIDEST) > LANES:
             _gather(matrix, start, stop, w[seed], out[seed], 32, zeros(32))
         else:
             _gather(matrix, start, stop, w[seed], out[seed], 16, zeros(16))
@@ -128,20 +128,24 @@ def product_by_strips(
         for row in range(rows):
             for lane in range(0, STRIP, LANES):
                 prefetch(result, row + 4, column + lane)
-            store(result, row, column, _row_times(matrix, row, panel, 0, zero))
+            for lane in range(0, min(STRIP, width - column), WIDEST):
+                store(result, row, column + lane, _row_times(matrix, row, panel, lane, zeros(WIDEST)))
 
 
 @helper
 def _scatter(matrix: Any, g: Array, column: int, out: Array, lanes: int, zero: Any) -> None:
     indptr, indices, values = matrix
+    width = min(STRIP, g.shape[1] - column)
     for row in range(len(out)):
-        store(out, row, 0, zero)
+        for lane in range(0, width, lanes):
+            store(out, row, lane, zero)
     for row in range(len(g)):
-        for lane in range(0, lanes, LANES):
+        for lane in range(0, width, LANES):
             prefetch(g, row + 8, column + lane)
-        signal = load(g, row, column, zero)
-        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            store(out, indices[at], 0, fma(values[at], signal, load(out, indices[at], 0, zero)))
+        for lane in range(0, width, lanes):
+            signal = load(g, row, column + lane, zero)
+            for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                store(out, indices[at], lane, fma(values[at], signal, load(out, indices[at], lane, zero)))
 
 
 @kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
@@ -155,9 +159,9 @@ def product_t(
         seed, column = task // strips, task % strips * STRIP
         own, result = seed % len(indptr), out[seed]
         matrix, sums = (indptr[own], indices[own], values[own]), panels[part] if strips > 1 else result
-        if width > 2 * LANES:
+        if min(width, WIDEST) > 2 * LANES:
             _scatter(matrix, g[seed], column, sums, 64, zeros(64))
-        elif width > LANES:
+        elif min(width, WIDEST) > LANES:
             _scatter(matrix, g[seed], column, sums, 32, zeros(32))
         else:
             _scatter(matrix, g[seed], column, sums, 16, zeros(16))
