@@ -13,9 +13,8 @@ from gcn_runner.assembly import filters
 from gcn_runner.assembly.code import Code, load_code
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.settings import model as model_settings
 from gcn_runner.settings.messages import problems
-from gcn_runner.settings.model import Design
+from gcn_runner.settings.model import Design, ModelSettings
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
 
@@ -52,7 +51,7 @@ class Blueprint:
         return values, self.filter.sample(np.linspace(0, 2, 257)).round(8) + 0.0
 
 
-def blueprint_of(model: model_settings.Model, config_dirs: Sequence[Path], module: Code | None = None) -> Blueprint:
+def blueprint_of(model: ModelSettings, config_dirs: Sequence[Path], module: Code | None = None) -> Blueprint:
     """`module` is one that came through the Python API."""
     try:
         if model.filter is None or (":" not in model.filter and (model.model_extra or {}).get("module")):
@@ -70,7 +69,7 @@ def blueprint_of(model: model_settings.Model, config_dirs: Sequence[Path], modul
         raise UserError(next(iter(problems(error, "model.").values()))) from error
 
 
-def _of_module(model: model_settings.Model, config_dirs: Sequence[Path], code: Code | None) -> Blueprint:
+def _of_module(model: ModelSettings, config_dirs: Sequence[Path], code: Code | None) -> Blueprint:
     design, strays = model.divided()
     if design.module is None or design.filter is not None:
         raise UserError(f"The model {model.name} needs either a filter: or a module:, and not both.")

@@ -122,7 +122,8 @@ class CheckpointWriter:
             filter, frequencies, lambda_max = binding
             arrays |= filter.to_arrays(2 * frequencies / lambda_max) | {"frequencies": frequencies}
             fields = {key: getattr(filter, key) for key in FilterShape.model_fields}
-            shape = FilterShape(**fields | {"nonnegative": filter.nonnegative and not filter.gains})  # see Model.stored
+            nonnegative = filter.nonnegative and not filter.gains  # see ModelSettings.stored
+            shape = FilterShape(**fields | {"nonnegative": nonnegative})
         index = Index(
             format=CHECKPOINT_FORMAT,
             model=record["model"],

@@ -62,7 +62,7 @@ class Design(Shared, Options):
         return {"each": range(self.layers), "first": [0], "last": [self.layers - 1]}[self.propagate]
 
 
-class Model(Shared):
+class ModelSettings(Shared):
     """The `model` group as it was given. Its further keys are options, or arguments of the filter's function."""
 
     model_config = ConfigDict(extra="allow")

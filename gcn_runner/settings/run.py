@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from gcn_runner.settings.base import AbsolutePath, Count, Group, Seed, Whole
 from gcn_runner.settings.datasets import Dataset
-from gcn_runner.settings.model import Model, Order
+from gcn_runner.settings.model import ModelSettings, Order
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.settings.tune import Tune
@@ -31,7 +31,7 @@ class Origin(Group):
 class Settings(Group):
     task: Literal["train", "predict", "report", "spectrum", "describe", "timing", "karate"]
     dataset: Dataset
-    model: Model
+    model: ModelSettings
     K: Order | None
     train: Train
     split: Annotated[Splitting, Field(discriminator="name")]
@@ -60,7 +60,7 @@ class Settings(Group):
         return self
 
     @property
-    def effective_model(self) -> Model:
+    def effective_model(self) -> ModelSettings:
         """The model with the top-level K in place of its own, if it has an order at all."""
         ignored = self.model.K is None or self.K is None
         return self.model if ignored else self.model.model_copy(update={"K": self.K})
