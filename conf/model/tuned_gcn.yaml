@@ -11,6 +11,7 @@ skip: ${known:linear,{chameleon_filtered:none}}
 dropout: ${known:0.3,{minesweeper:0.2,chameleon_filtered:0.2,squirrel_filtered:0.7}}
 input_dropout: 0.0
 bias: true
+init: pyg
 space:
   train.lr: {low: 1e-3, high: 5e-2, log: true}
   train.weight_decay: {low: 1e-6, high: 1e-2, log: true}

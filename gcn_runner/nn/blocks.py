@@ -1,7 +1,7 @@
 """The short runs of layers that the built-in models share."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,9 +49,9 @@ class Blocks:
         )
 
     def _start(self, shape: tuple[int, ...], role: Role, inputs: int, outputs: int) -> Parameter:
-        if self.design.init == "torch":
-            return Parameter(shape, role, 1 / math.sqrt(inputs))
-        return Parameter(shape, role, math.sqrt(3 / outputs), -1 / math.sqrt(outputs))  # GRAND's mean and deviation
+        if self.design.init == "grand":
+            return Parameter(shape, role, math.sqrt(3 / outputs), -1 / math.sqrt(outputs))  # its mean and deviation
+        return Parameter(shape, role, 1 / math.sqrt(inputs))
 
     def dropout(self, i: int, last: bool = False) -> Layer:
         design = self.design
@@ -75,15 +75,16 @@ class Blocks:
     def convolution(self, i: int, inputs: int, outputs: int) -> Layers:
         """Σ_m b_m(L) H W_m + b, and H W' under a linear skip. Where an MLP's output is filtered, so is its bias."""
         design, terms = self.design, self.filter.matrices
-        project, propagate = self.project(i, inputs, outputs, terms), self.propagate(i, outputs)
+        own = replace(self, design=design.model_copy(update={"init": "glorot"})) if design.init == "pyg" else self
+        project, propagate = own.project(i, inputs, outputs, terms), self.propagate(i, outputs)
         noise = Dropout(design.filter_dropout, design.layers + i)
         commutes = terms == 1 and not (self.filter.has_scalars or noise.rate or (self.sparse and i == 0))
         if design.bias and design.propagate == "last" and design.filter_bias == "before":
-            layers = [project, *self.bias(i, inputs, outputs, terms), noise, propagate]
+            layers = [project, *own.bias(i, inputs, outputs, terms), noise, propagate]
         elif commutes and inputs <= outputs:  # the narrower side is the cheaper one to filter
-            layers = [propagate, project, *self.bias(i, inputs, outputs)]
+            layers = [propagate, project, *own.bias(i, inputs, outputs)]
         else:
-            layers = [project, noise, propagate, *self.bias(i, inputs, outputs)]
+            layers = [project, noise, propagate, *own.bias(i, inputs, outputs)]
         if design.skip == "linear":
             return [Keep("input"), *layers, Skip("input", via=self.project(i, inputs, outputs, name="skip"))]
         return layers

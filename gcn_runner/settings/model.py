@@ -44,7 +44,7 @@ class Options(Group):
     identity_lambda: Positive = 0.5
     input_dropout: Share | None = None
     filter_bias: Literal["before", "after"] = "before"
-    init: Literal["glorot", "torch", "grand"] = "glorot"
+    init: Literal["glorot", "torch", "pyg", "grand"] = "glorot"
     hidden_decay: NonNegative | None = None
     eta_lr: Positive | None = None
     eta_decay: NonNegative = 0.0

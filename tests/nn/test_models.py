@@ -166,3 +166,16 @@ def test_the_spline_is_linear_between_its_knots():
     weights, (values, u) = shaken(net), np.linalg.eigh(np.eye(14) - normalized(a))
     gains = np.interp(values, np.linspace(0, 2, 8), weights["0.theta"][0])
     assert_allclose(logits(net, weights)[0], u * gains @ u.T @ X @ weights["0.weight"][0].numpy(), atol=1e-9)
+
+
+def test_tuned_gcn_starts_as_the_layers_of_its_authors_do():
+    from torch_geometric.nn import GCNConv
+
+    net = network(GRAPHS["weighted"], X, "model=tuned_gcn", "model.layers=2", "model.hidden=512")
+    torch.manual_seed(0)
+    conv, skip, head = GCNConv(512, 512), torch.nn.Linear(512, 512), torch.nn.Linear(512, 3)
+    ours = net.initial(np.array([0]))
+    theirs = {"1.weight": conv.lin.weight, "1.bias": conv.bias, "1.skip": skip.weight, "2.weight": head.weight}
+    for name, weight in theirs.items():
+        assert ours[name].abs().max().item() == pytest.approx(weight.abs().max().item(), rel=0.02), name
+    assert 0 < ours["2.bias"].abs().max() <= 512**-0.5
