@@ -9,9 +9,9 @@ import torch
 from numpy.linalg import matrix_power
 
 from gcn_runner.assembly.models import blueprint_of, build
-from gcn_runner.config import compose_settings
 from gcn_runner.data.graph import Graph
 from gcn_runner.ops.backend import Backend
+from gcn_runner.words import compose_settings
 
 DOUBLE = Backend(torch.device("cpu"), dtype=torch.float64)
 POLYNOMIALS = ["gcn", "cheb", "first_order", "single_param", "neighbors_only", "mlp"]

@@ -4,8 +4,8 @@ import importlib
 import os
 from pathlib import Path
 
-from gcn_runner.config import dataset_settings
 from gcn_runner.ops import kernels
+from gcn_runner.words import dataset_settings
 
 OURS = "cli.command cli.sweeping tasks.train tasks.predict tasks.report training.trainer nn.baselines nn.network"
 OTHERS = "duckdb optuna scipy.sparse.linalg torch_geometric.datasets matplotlib.backends.backend_pdf pytest"

@@ -43,7 +43,7 @@ class Result:
 def load(*settings: str, **more: Any) -> Any:
     """A data set as a PyG `Data`, as in `load("dataset=cora")`. Its features come scaled, as the command's do."""
     from gcn_runner.assembly import inputs
-    from gcn_runner.config import dataset_settings
+    from gcn_runner.words import dataset_settings
 
     with _own_modes():
         return to_pyg(inputs.any_graph_of(dataset_settings([*settings, *_words(more)])))
@@ -65,11 +65,11 @@ def train(
     attribute that holds the classes. With `output`, that folder gets the files of a run.
     """
     from gcn_runner.assembly.code import code_of
-    from gcn_runner.config import compose_settings
     from gcn_runner.console import transcript
     from gcn_runner.jobs import job as jobs
     from gcn_runner.jobs.idle import warn_of_idle_settings
     from gcn_runner.tasks import train as training
+    from gcn_runner.words import compose_settings
 
     if scaling not in ("auto", "rows", "standard", "none"):
         raise UserError(f"scaling={scaling!r} should be 'auto', 'rows', 'standard' or 'none'.")
@@ -109,7 +109,7 @@ def _probabilities(checkpoint: Any, settings: Any, module: Callable[..., Any] | 
 
 
 def _words(settings: dict[str, Any]) -> list[str]:
-    from gcn_runner.config.words import spelled
+    from gcn_runner.words import spelled
 
     try:
         json.dumps(settings.get("args"))
@@ -130,7 +130,7 @@ def _maker(model: Any) -> Callable[..., Any]:
 
 def _naming(make: Callable[..., Any] | None) -> list[str]:
     """The words for a model that is only a module."""
-    from gcn_runner.config.words import spelled
+    from gcn_runner.words import spelled
 
     if make is None:
         return []

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from hydra._internal.utils import get_args_parser
 
-from gcn_runner.config.mistakes import meant_key
-from gcn_runner.config.words import tidy
 from gcn_runner.errors import UserError
+from gcn_runner.words.grammar import tidy
+from gcn_runner.words.mistakes import meant_key
 
 PICKLE = "--experimental-rerun"
 

@@ -15,17 +15,17 @@ from omegaconf import DictConfig
 
 from gcn_runner.cli.arguments import parse_arguments
 from gcn_runner.cli.interrupts import insisting
-from gcn_runner.config import grid, resolvers
-from gcn_runner.config.checking import checked, origin_of
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.mistakes import worded_errors
-from gcn_runner.config.rerunning import RerunLoader, rerun_folder
-from gcn_runner.config.shipped import CONF
-from gcn_runner.config.words import given
 from gcn_runner.console import LOGGER, log_to_terminal, printable
 from gcn_runner.jobs import job as jobs
 from gcn_runner.results.stored import read_result
 from gcn_runner.results.sweeps import MANIFEST
+from gcn_runner.words import grid, resolvers
+from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.words.grammar import given
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.mistakes import worded_errors
+from gcn_runner.words.rerunning import RerunLoader, rerun_folder
+from gcn_runner.words.shipped import CONF
 
 
 def run(words: list[str]) -> int:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gcn_runner.config.rerunning import StoredJob
-from gcn_runner.config.words import given, replaced, spelled
 from gcn_runner.console import LOGGER
 from gcn_runner.errors import UserError
 from gcn_runner.results.formats import RESULT_FILES
 from gcn_runner.results.sweeps import Sweep
+from gcn_runner.words.grammar import given, replaced, spelled
+from gcn_runner.words.rerunning import StoredJob
 
 
 def repeated(earlier: Sweep, combinations: Sequence[list[str]]) -> list[list[str]]:

@@ -16,11 +16,6 @@ from omegaconf import DictConfig, OmegaConf
 
 from gcn_runner.cli.interrupts import insisting
 from gcn_runner.cli.repeating import repeated
-from gcn_runner.config import grid
-from gcn_runner.config.checking import check_what_jobs_share, checked, origin_of
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.rerunning import rerun_folder
-from gcn_runner.config.words import given, key_of, parse, replaced
 from gcn_runner.console import LOGGER, log_to_terminal
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_text
@@ -28,6 +23,11 @@ from gcn_runner.jobs import sweep as sweeps
 from gcn_runner.jobs.rerun import require_new_folder
 from gcn_runner.reports.records import PRESETS
 from gcn_runner.results.sweeps import MANIFEST, Sweep
+from gcn_runner.words import grid
+from gcn_runner.words.checking import check_what_jobs_share, checked, origin_of
+from gcn_runner.words.grammar import given, key_of, parse, replaced
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.rerunning import rerun_folder
 
 GRID = "hydra._internal.core_plugins.basic_sweeper.BasicSweeper"
 

@@ -1,6 +1,5 @@
-"""From what the user typed, through Hydra, to checked settings. Any thread may call these."""
+"""Forwards to `gcn_runner.words`, until every importer has moved."""
 
-from gcn_runner.config.python import compose_settings, dataset_settings
-from gcn_runner.config.revising import command_of, recomposed, revised
+from gcn_runner.words import compose_settings, dataset_settings
 
-__all__ = ["command_of", "compose_settings", "dataset_settings", "recomposed", "revised"]
+__all__ = ["compose_settings", "dataset_settings"]

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gcn_runner.config import recomposed
-from gcn_runner.config.anonymous import anonymous
 from gcn_runner.settings.datasets import InMemory
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning import portfolio
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
+from gcn_runner.words import recomposed
+from gcn_runner.words.anonymous import anonymous
 
 # By the name of the search: the estimated seconds of one core that it may spend, and the most trials.
 BUDGETS = {"quick": (400, 22), "full": (4000, 80)}

@@ -12,7 +12,6 @@ from gcn_runner import __version__
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Training
-from gcn_runner.config import command_of
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
 from gcn_runner.files import fingerprint
@@ -24,6 +23,7 @@ from gcn_runner.tuning import auto
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import Space, full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
+from gcn_runner.words import command_of
 
 log = logging.getLogger(__name__)
 

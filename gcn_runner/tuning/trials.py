@@ -16,7 +16,6 @@ import numpy as np
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import backend_of, blueprint_of, build
 from gcn_runner.assembly.training import Training
-from gcn_runner.config import revised
 from gcn_runner.console import progress
 from gcn_runner.data.graph import UNLABELLED, Graph, Split
 from gcn_runner.errors import UserError
@@ -25,6 +24,7 @@ from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.measures import MEASURES
 from gcn_runner.results.metrics import entry
 from gcn_runner.settings.run import Settings
+from gcn_runner.words import revised
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from gcn_runner import train
 from gcn_runner.assembly.code import code_of, load_code
 from gcn_runner.assembly.models import blueprint_of
-from gcn_runner.config import compose_settings, dataset_settings
 from gcn_runner.data.sources import load_graph
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.tasks.train import assemble
+from gcn_runner.words import compose_settings, dataset_settings
 
 RELEASED = {
     "model=gcn": "a242d5936a3549f5",

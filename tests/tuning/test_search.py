@@ -10,12 +10,12 @@ from command import SMALL, rows
 from graphs import data
 
 from gcn_runner import UserError, train
-from gcn_runner.config import compose_settings, dataset_settings
-from gcn_runner.config.shipped import choices
 from gcn_runner.data.sources import load_graph
 from gcn_runner.tasks.train import Work
 from gcn_runner.tuning import auto
 from gcn_runner.tuning.trials import Bench, trial_seeds
+from gcn_runner.words import compose_settings, dataset_settings
+from gcn_runner.words.shipped import choices
 
 QUICK = ("tune=quick", "tune.trials=7", "train.epochs=8")
 

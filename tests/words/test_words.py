@@ -3,11 +3,11 @@
 import pytest
 
 from gcn_runner.cli.arguments import parse_arguments
-from gcn_runner.config import grid
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.shipped import choices
-from gcn_runner.config.words import parse, tidy
 from gcn_runner.errors import UserError
+from gcn_runner.words import grid
+from gcn_runner.words.grammar import parse, tidy
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.shipped import choices
 
 
 @pytest.mark.parametrize("key", ["dataset.nodes", "source", "hydra.sweep.dir", "model.filter"])

@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 from omegaconf import DictConfig, OmegaConf
 
-from gcn_runner.config.guard import guarded
+from gcn_runner.words.guard import guarded
 
 PREFIX = "gcn_runner."
 

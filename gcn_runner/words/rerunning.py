@@ -11,16 +11,16 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from pydantic import ValidationError
 
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.pinning import flat, pinned
-from gcn_runner.config.shipped import SETTING_GROUPS
-from gcn_runner.config.words import given, key_of, parse, replaced, spelled
 from gcn_runner.errors import UserError
 from gcn_runner.files import read_json
 from gcn_runner.results.configs import find_config, read_config
 from gcn_runner.results.formats import FORMAT, RESULT_FILES
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.run import Origin, Settings
+from gcn_runner.words.grammar import given, key_of, parse, replaced, spelled
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.pinning import flat, pinned
+from gcn_runner.words.shipped import SETTING_GROUPS
 
 # The settings that name code, and those of their values that are ours.
 CODE = {"model.filter": r"\w+", "model.module": r"gcn_runner\.nn\.baselines:\w+", "dataset.cls": ""}

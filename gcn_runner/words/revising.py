@@ -12,15 +12,15 @@ from typing import Any
 from omegaconf import OmegaConf
 from pydantic import ValidationError
 
-from gcn_runner.config.checking import checked, origin_of
-from gcn_runner.config.guard import guarded
-from gcn_runner.config.loader import Loader, set_values
-from gcn_runner.config.mistakes import worded_errors
-from gcn_runner.config.pinning import pinned
-from gcn_runner.config.python import IN_MEMORY, in_memory
-from gcn_runner.config.shipped import GROUPS
-from gcn_runner.config.words import given, key_of, parse, replaced, spelled, tidy
 from gcn_runner.settings.run import Settings
+from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.words.grammar import given, key_of, parse, replaced, spelled, tidy
+from gcn_runner.words.guard import guarded
+from gcn_runner.words.loader import Loader, set_values
+from gcn_runner.words.mistakes import worded_errors
+from gcn_runner.words.pinning import pinned
+from gcn_runner.words.python import IN_MEMORY, in_memory
+from gcn_runner.words.shipped import GROUPS
 
 NOT_REPEATED = ("tune", "resume", "rerun", "experiment")
 

@@ -7,8 +7,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
-from gcn_runner.config import compose_settings, revised
 from gcn_runner.console import LOGGER, transcript
+from gcn_runner.words import compose_settings, revised
 
 HOST = """
 import sys
@@ -17,7 +17,7 @@ from pathlib import Path
 import hydra
 from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
-from gcn_runner.config import compose_settings
+from gcn_runner.words import compose_settings
 
 def ours():
     return compose_settings(["model=mine"], Path(sys.argv[1])).model.hidden

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gcn_runner.config.checking import checked, origin_of
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.words import key_of, tidy
 from gcn_runner.errors import UserError
 from gcn_runner.settings.run import Origin, Settings
+from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.words.grammar import key_of, tidy
+from gcn_runner.words.loader import Loader
 
 OF_THE_COMMAND = ("task", "experiment", "resume", "rerun", "source", "save_weights", "hydra")
 IN_MEMORY = {"name": "python"}

@@ -7,9 +7,9 @@ import yaml
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 
-from gcn_runner.config.shipped import all_keys, keys_by_choice
 from gcn_runner.errors import UserError
 from gcn_runner.settings.messages import closest, suggestion
+from gcn_runner.words.shipped import all_keys, keys_by_choice
 
 EXTRAS = {"joblib": "joblib", "submitit": "slurm", "optuna": "optuna"}
 

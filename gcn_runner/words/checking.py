@@ -6,12 +6,12 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
-from gcn_runner.config.mistakes import worded_errors
-from gcn_runner.config.resolvers import resolve
-from gcn_runner.config.words import given
 from gcn_runner.errors import UserError
 from gcn_runner.settings.messages import problems, unknown_keys
 from gcn_runner.settings.run import Origin, Settings
+from gcn_runner.words.grammar import given
+from gcn_runner.words.mistakes import worded_errors
+from gcn_runner.words.resolvers import resolve
 
 
 def origin_of(config: DictConfig, hydra: Any) -> Origin:

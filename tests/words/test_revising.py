@@ -4,10 +4,10 @@ import shlex
 
 import pytest
 
-from gcn_runner.config import command_of, compose_settings, dataset_settings, recomposed, revised
-from gcn_runner.config.checking import checked, origin_of
-from gcn_runner.config.loader import Loader
 from gcn_runner.errors import UserError
+from gcn_runner.words import command_of, compose_settings, dataset_settings, recomposed, revised
+from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.words.loader import Loader
 
 MODEL = """
 defaults:

@@ -4,12 +4,12 @@ import pytest
 import yaml
 from command import ROOT
 
-from gcn_runner.config import command_of, recomposed
-from gcn_runner.config.checking import checked, origin_of
-from gcn_runner.config.rerunning import RerunLoader
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_json
 from gcn_runner.results.configs import write_config
+from gcn_runner.words import command_of, recomposed
+from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.words.rerunning import RerunLoader
 
 
 class Bench:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from gcn_runner.config.checking import origin_of
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.resolvers import resolve
-from gcn_runner.config.shipped import SETTING_GROUPS, SPACES
-from gcn_runner.config.words import given, spelled
+from gcn_runner.words.checking import origin_of
+from gcn_runner.words.grammar import given, spelled
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.resolvers import resolve
+from gcn_runner.words.shipped import SETTING_GROUPS, SPACES
 
 Values = Mapping[str, Any]
 

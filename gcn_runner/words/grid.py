@@ -10,10 +10,10 @@ from hydra.core.override_parser.types import Override, ValueType
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from gcn_runner.config.loader import Loader
-from gcn_runner.config.shipped import GROUPS, SETTING_GROUPS
-from gcn_runner.config.words import given, key_of, parse
 from gcn_runner.errors import UserError
+from gcn_runner.words.grammar import given, key_of, parse
+from gcn_runner.words.loader import Loader
+from gcn_runner.words.shipped import GROUPS, SETTING_GROUPS
 
 MOST_JOBS = 100_000
 

@@ -16,12 +16,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError
 
-from gcn_runner.config.guard import guarded
-from gcn_runner.config.mistakes import unknown_key, worded_errors
-from gcn_runner.config.repository import Repository
-from gcn_runner.config.shipped import CONF, SPACES, option_keys
-from gcn_runner.config.words import parse
 from gcn_runner.errors import UserError
+from gcn_runner.words.grammar import parse
+from gcn_runner.words.guard import guarded
+from gcn_runner.words.mistakes import unknown_key, worded_errors
+from gcn_runner.words.repository import Repository
+from gcn_runner.words.shipped import CONF, SPACES, option_keys
 
 
 class Loader(ConfigLoaderImpl):
