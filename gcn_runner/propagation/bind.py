@@ -25,11 +25,18 @@ def bind(
 
     `lambda_max` is the graph's, where that is known already.
     """
-    # Rounded, so that the solver's last digits do not vary the results from machine to machine.
-    # A graph of nothing but self-loops has L = 0, which any scale suits.
-    lambda_max = filter.lambda_max or lambda_max or round(largest_eigenvalue(adjacency, filter.self_loops), 12) or 2.0
+    lambda_max = filter.lambda_max or lambda_max or computed_lambda_max(adjacency, filter.self_loops)
     if filter.degree is not None and not exact and rank is None:
         return Polynomial(filter, adjacency, lambda_max, backend)
     from gcn_runner.spectral.decompose import eigenbasis
 
-    return Exact(filter, eigenbasis(adjacency, filter.self_loops, rank, cache_dir), lambda_max, backend)
+    basis = eigenbasis(adjacency, filter.self_loops, rank, cache_dir)
+    return Exact(filter, basis, lambda_max, backend)
+
+
+def computed_lambda_max(adjacency: sp.csr_array, self_loops: float) -> float:
+    """Rounded, so that the solver's last digits do not vary the results from machine to machine."""
+    lambda_max = round(largest_eigenvalue(adjacency, self_loops), 12)
+    if lambda_max == 0:  # a graph of nothing but self-loops has L = 0, which any scale suits
+        return 2.0
+    return lambda_max

@@ -15,16 +15,18 @@ def hop_order(matrix: sp.csr_array, targets: np.ndarray, radius: int) -> tuple[n
     unseen = np.ones(matrix.shape[0], bool)
     shells = [targets.astype(np.int64)]
     for _ in range(radius):
-        if not len(shells[-1]):
-            shells.append(shells[-1])
+        frontier = shells[-1]
+        if len(frontier) == 0:  # nothing further can be reached
+            shells.append(frontier)
             continue
-        unseen[shells[-1]] = False
+        unseen[frontier] = False
         touched = np.zeros_like(unseen)
-        touched[matrix[shells[-1]].indices] = True
+        touched[matrix[frontier].indices] = True
         shell = np.flatnonzero(touched & unseen)
         # With rows of equal length side by side, the processor predicts where each ends.
         shells.append(shell[np.argsort(degrees[shell], kind="stable")])
-    return np.concatenate(shells), np.cumsum([len(shell) for shell in shells]).tolist()
+    within = np.cumsum([len(shell) for shell in shells]).tolist()
+    return np.concatenate(shells), within
 
 
 def renumbered(matrix: sp.csr_array, nodes: np.ndarray) -> sp.csr_array:

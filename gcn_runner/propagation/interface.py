@@ -14,7 +14,7 @@ Pass = Callable[[Ops, Tensor, Tensor | None], Tensor]
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Cascade:
     """How to filter several times over, for the sake of some target nodes.
 
     Attributes:
@@ -27,16 +27,29 @@ class Plan:
     passes: list[Pass]
 
 
+Plan = Cascade
+
+
 class Propagator(Protocol):
+    """A filter on one graph."""
+
     filter: Filter
     lambda_max: float
     frequencies: np.ndarray  # the distinct eigenvalues, where they are known
     engine: Literal["ops", "blas"]  # what does its arithmetic
     rank: int | None  # how many eigenvectors there are, if some are left out
 
-    def plan(self, targets: np.ndarray, times: int) -> Plan: ...
+    def cascade(self, targets: np.ndarray, times: int) -> Cascade: ...
+
+    def plan(self, targets: np.ndarray, times: int) -> Cascade: ...
 
 
 def mixture(table: Tensor, theta: Tensor | None) -> Tensor:
-    """`[seeds|1, rows, terms, channels|1]`: the `table[rows, terms]`, or its one term Σ_m θ_m table[:, m]."""
-    return table[None, :, :, None] if theta is None else (table[:, :, None] * theta[:, None]).sum(2, keepdim=True)
+    """A `table[rows, terms]` as `[1, rows, terms, 1]` or, with scalars, as its one term Σ_m θ_m table[:, m].
+
+    `theta` is `[seeds, terms, channels|1]`, and that one term is `[seeds, rows, 1, channels|1]`.
+    """
+    table = table[None, :, :, None]
+    if theta is None:
+        return table
+    return (table * theta[:, None]).sum(2, keepdim=True)

@@ -11,47 +11,68 @@ from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.hops import corner, hop_order, renumbered
-from gcn_runner.propagation.interface import Plan, mixture
+from gcn_runner.propagation.interface import Cascade, mixture
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import rescaled_laplacian
 
 
 class Polynomial:
+    """A `Propagator` for a filter that has a degree."""
+
     engine: Literal["ops", "blas"] = "ops"
     rank: int | None = None
 
     def __init__(self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend) -> None:
-        self.filter, self.lambda_max, self.frequencies = filter, lambda_max, np.empty(0)
-        self._coefs = backend.tensor(filter.coefficients)
+        self.filter = filter
+        self.lambda_max = lambda_max
+        self.frequencies = np.empty(0)
+        self._coefficients = backend.tensor(filter.coefficients)
+        # A fixed filter of one hop is a sparse matrix itself, and needs no recurrence.
+        self._is_matrix = filter.degree == 1 and filter.terms == 1 and not filter.has_scalars
         # Normalized on the whole graph, before any pruning.
         operator = rescaled_laplacian(adjacency, filter.self_loops, lambda_max)
-        # A fixed filter of one hop is a sparse matrix itself, and needs no recurrence.
-        self._direct = filter.coefficients.shape == (2, 1) and not filter.has_scalars
-        if self._direct:
+        if self._is_matrix:
             constant, slope = filter.coefficients[:, 0]
-            operator.data *= slope
-            operator = operator + constant * sp.eye_array(operator.shape[0], format="csr") if constant else operator
+            operator = _affine(operator, constant, slope)
         self._operator = operator.astype(f"f{backend.dtype.itemsize}")
 
-    def plan(self, targets: np.ndarray, times: int) -> Plan:
-        order = len(self._coefs) - 1
+    def cascade(self, targets: np.ndarray, times: int) -> Cascade:
+        """Each pass uses up K hops, so the first reads the nodes within `times` · K hops of the targets."""
+        order = len(self._coefficients) - 1
         nodes, within = hop_order(self._operator, targets, order * times)
-        reaches = [within[left * order : (left + 1) * order + 1] for left in reversed(range(times))]
+        sizes_by_pass = []  # the numbers of nodes, from those that a pass writes to those that it reads
+        for passes_left in reversed(range(times)):
+            radius = passes_left * order
+            sizes_by_pass.append(within[radius : radius + order + 1])
         matrix = renumbered(self._operator, nodes)
-        if self._direct:
-            block = cache(partial(_block, matrix, nodes))
-            return Plan(nodes, [partial(_product, block(*sizes)) for sizes in reaches])
+        if self._is_matrix:
+            block = cache(partial(_block, matrix, nodes))  # passes share theirs, once no further node is in reach
+            return Cascade(nodes, [partial(_product, block(*sizes)) for sizes in sizes_by_pass])
         operator = Sparse(matrix, nodes)
-        return Plan(nodes, [partial(self._recurrence, operator, sizes) for sizes in reaches])
+        return Cascade(nodes, [partial(self._recurrence, operator, sizes) for sizes in sizes_by_pass])
+
+    plan = cascade
 
     def _recurrence(self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
-        return ops.chebyshev_sum(operator, sizes, z, mixture(self._coefs, theta))
+        return ops.chebyshev_sum(operator, sizes, z, mixture(self._coefficients, theta))
+
+
+def _affine(operator: sp.csr_array, constant: float, slope: float) -> sp.csr_array:
+    """constant · I + slope · operator, in the operator's own memory where it can be."""
+    operator.data *= slope
+    if constant == 0:
+        return operator
+    return operator + constant * sp.eye_array(operator.shape[0], format="csr")
 
 
 def _block(matrix: sp.csr_array, nodes: np.ndarray, outputs: int, inputs: int) -> Sparse:
-    """From the first `inputs` nodes to the first `outputs`. The matrix is symmetric, so a block mirrors it."""
+    """The part of a symmetric matrix that maps the first `inputs` nodes to the first `outputs`."""
     block = corner(matrix, outputs, inputs)
-    return Sparse(block, nodes[:outputs], lambda: block if outputs == inputs else matrix[:inputs, :outputs])
+
+    def transposed() -> sp.csr_array:
+        return block if outputs == inputs else matrix[:inputs, :outputs]
+
+    return Sparse(block, nodes[:outputs], transposed)
 
 
 def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:

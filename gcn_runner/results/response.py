@@ -7,50 +7,77 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.errors import UserError
+from gcn_runner.files import Arrays
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.settings.model import Design
+from gcn_runner.spectral.filter import Filter
 
 MOST_CHANNELS = 8
+CURVE_POINTS = 201
 
 
 def learned_response(checkpoint: Checkpoint) -> dict[str, Any]:
-    """Each filtering layer's response, as the mean and deviation over the runs.
-
-    With scalars it is Σ_m θ_m b_m(λ), for each of the first channels if they have their own. With a matrix for each
-    term it is ‖Σ_m b_m(λ) W_m‖, over its peak.
-    """
-    filter, design, lambda_max = checkpoint.filter, checkpoint.design, checkpoint.index.lambda_max
+    """Each filtering layer's response, as the mean and deviation over the runs."""
+    filter = checkpoint.filter
+    design = checkpoint.design
+    lambda_max = checkpoint.index.lambda_max
     if filter is None or lambda_max is None or design.network == "dagnn":
         raise UserError(f"{design.name} has no frequency response to draw: no one filter serves all its nodes.")
     if filter.basis is None:
-        lam, basis = checkpoint.constants["frequencies"], None
+        lam = checkpoint.constants["frequencies"]
+        basis = None
     else:
-        lam = np.linspace(0, lambda_max, 201)
+        lam = np.linspace(0, lambda_max, CURVE_POINTS)
         basis = filter.sample(2 * lam / lambda_max)
     curves = defaultdict(list)
     for _, weights in checkpoint.runs():
         for layer in _filtering_layers(design):
-            if (theta := weights.get(f"{layer}.theta")) is not None:
-                theta = theta.clip(0) if filter.nonnegative else theta
-                gains = theta if basis is None else basis @ theta
-                for c, own in enumerate(gains.reshape(len(lam), -1).T[:MOST_CHANNELS]):
-                    curves[f"{layer + 1}" + f", channel {c}" * filter.per_channel].append(own)
-            else:
-                assert basis is not None
-                w = weights[f"{layer}.weight"]
-                w = w.reshape(len(w), filter.terms, -1).astype(np.float64)
-                norm = np.sqrt(((basis @ np.einsum("imj,inj->mn", w, w)) * basis).sum(axis=1).clip(0))
-                curves[f"{layer + 1}"].append(norm / (norm.max() or 1))
+            for name, curve in _layer_curves(filter, basis, weights, layer).items():
+                curves[name].append(curve)
     return {
         "model": design.name,
-        "kind": "norm" if filter.theta is None else "gain",
+        "kind": "gain" if filter.matrices == 1 else "norm",
         "self_loops": filter.self_loops,
         "lambda": lam.tolist(),
-        "layers": {
-            name: {"mean": np.mean(own, axis=0).tolist(), "std": np.std(own, axis=0).tolist()}
-            for name, own in curves.items()
-        },
+        "layers": {name: _mean_and_deviation(by_run) for name, by_run in curves.items()},
     }
+
+
+def _layer_curves(filter: Filter, basis: np.ndarray | None, weights: Arrays, layer: int) -> dict[str, np.ndarray]:
+    """One run's response in one layer, by the name of its curve. `basis` is b_m(λ), as `[points, terms]`.
+
+    With scalars it is Σ_m θ_m b_m(λ), for each of the first channels if they have their own.
+    """
+    name = str(layer + 1)
+    theta = weights.get(f"{layer}.theta")
+    if theta is None:
+        assert basis is not None
+        if filter.terms == 1:
+            return {name: basis[:, 0]}
+        return {name: _relative_norm(basis, weights[f"{layer}.weight"])}
+    if filter.nonnegative:
+        theta = theta.clip(0)
+    gains = theta if basis is None else basis @ theta
+    if not filter.per_channel:
+        return {name: gains}
+    return {f"{name}, channel {channel}": curve for channel, curve in enumerate(gains.T[:MOST_CHANNELS])}
+
+
+def _relative_norm(basis: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """‖Σ_m b_m(λ) W_m‖ over its peak, where the W_m stand side by side in `weight`.
+
+    Its square is Σ_mn b_m(λ) b_n(λ) ⟨W_m, W_n⟩, which needs no matrix for each λ.
+    """
+    terms = basis.shape[1]
+    matrices = weight.reshape(len(weight), terms, -1).astype(np.float64)
+    inner_products = np.einsum("imj,inj->mn", matrices, matrices)
+    squares = ((basis @ inner_products) * basis).sum(axis=1)
+    norms = np.sqrt(squares.clip(0))
+    return norms / (norms.max() or 1)
+
+
+def _mean_and_deviation(by_run: list[np.ndarray]) -> dict[str, list[float]]:
+    return {"mean": np.mean(by_run, axis=0).tolist(), "std": np.std(by_run, axis=0).tolist()}
 
 
 def _filtering_layers(design: Design) -> Sequence[int]:

@@ -12,8 +12,22 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from gcn_runner.errors import UserError
 from gcn_runner.spectral.filter import Filter
 
-__all__ = ["appnp", "bernnet", "cheb", "chebnet2", "first_order", "gcn", "gpr", "mlp", "neighbors_only"]
-__all__ += ["grand", "jacobi", "sgc", "single_param", "spectral"]
+__all__ = [
+    "appnp",
+    "bernnet",
+    "cheb",
+    "chebnet2",
+    "first_order",
+    "gcn",
+    "gpr",
+    "grand",
+    "jacobi",
+    "mlp",
+    "neighbors_only",
+    "sgc",
+    "single_param",
+    "spectral",
+]
 
 
 def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_loops: float = 0.0) -> Filter:
@@ -29,9 +43,13 @@ def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_
         return Filter(None, None, self_loops, theta=low_pass)
     if not 2 <= knots <= 1000:
         raise UserError(f"model.knots={knots} should be from 2 to 1000.")
-    at = np.linspace(0, 2, knots)
-    hats = np.eye(knots)
-    return Filter(lambda lam: [np.interp(lam, at, hat) for hat in hats], None, self_loops, theta=[*low_pass(at)])
+    positions = np.linspace(0, 2, knots)
+
+    def hats(lam: np.ndarray) -> list[np.ndarray]:
+        """For each knot, the spline that is 1 there and 0 at the others."""
+        return [np.interp(lam, positions, heights) for heights in np.eye(knots)]
+
+    return Filter(hats, None, self_loops, theta=low_pass(positions).tolist())
 
 
 def cheb(K: int, lambda_max: float | None = None, self_loops: float = 0.0) -> Filter:
@@ -101,9 +119,9 @@ def chebnet2(K: int) -> Filter:
 
     This is the polynomial whose value at the j-th Chebyshev point x_j is γ_j ≥ 0.
     """
-    at_points = chebvander(chebpts1(K + 1), K) * 2 / (K + 1)
-    at_points[:, 0] /= 2
-    return Filter(lambda lam: at_points @ chebvander(lam - 1, K).T, K, theta=[1.0] * (K + 1), nonnegative=True)
+    coefficients = chebvander(chebpts1(K + 1), K) * 2 / (K + 1)  # row j is for the polynomial that is 1 at x_j
+    coefficients[:, 0] /= 2
+    return Filter(lambda lam: coefficients @ chebvander(lam - 1, K).T, K, theta=[1.0] * (K + 1), nonnegative=True)
 
 
 def jacobi(K: int, a: float = 1.0, b: float = 1.0, bound: float = 1.0) -> Filter:
@@ -116,12 +134,13 @@ def jacobi(K: int, a: float = 1.0, b: float = 1.0, bound: float = 1.0) -> Filter
 
     def polynomials(lam: np.ndarray) -> list[np.ndarray]:
         s = 1 - lam
-        j = [np.ones_like(s), (a - b) / 2 + (a + b + 2) * s / 2]
+        terms = [np.ones_like(s), (a - b) / 2 + (a + b + 2) * s / 2]
         for k in range(2, K + 1):
             t = 2 * k + a + b
-            ahead = (t - 1) * (t * (t - 2) * s - (a * a - b * b)) * j[-1] - 2 * (k + a - 1) * (k + b - 1) * t * j[-2]
-            j.append(ahead / (2 * k * (k + a + b) * (t - 2)))
-        return j[: K + 1]
+            from_last = (t - 1) * (t * (t - 2) * s - (a * a - b * b)) * terms[-1]
+            from_second_last = 2 * (k + a - 1) * (k + b - 1) * t * terms[-2]
+            terms.append((from_last - from_second_last) / (2 * k * (k + a + b) * (t - 2)))
+        return terms[: K + 1]
 
     def products(eta: Any) -> Any:
         """1, γ_1, γ_1 γ_2, ... The first η only holds the place of the 1."""
@@ -129,8 +148,9 @@ def jacobi(K: int, a: float = 1.0, b: float = 1.0, bound: float = 1.0) -> Filter
         gamma[0] = 1
         return gamma.cumprod(0)
 
-    ones, start = [1.0] * (K + 1), [min(1, 1 / bound)] * (K + 1)
-    return Filter(polynomials, K, theta=ones, per_channel=True, gains=products, eta=start)
+    theta = [1.0] * (K + 1)
+    eta = [min(1, 1 / bound)] * (K + 1)
+    return Filter(polynomials, K, theta=theta, per_channel=True, gains=products, eta=eta)
 
 
 def grand(K: int, gain: float = 0.5, self_loops: float = 1.0) -> Filter:

@@ -1,41 +1,48 @@
-"""What Chebyshev polynomials tell about a graph without its eigenvectors."""
-
-from collections.abc import Iterator
+"""Chebyshev series on the frequencies [0, 2]: p(λ) = Σ_k c_k T_k(λ - 1), where T_k(cos θ) = cos kθ."""
 
 import numpy as np
-import scipy.sparse as sp
+from numpy.polynomial.chebyshev import chebvander
 
-from gcn_runner.spectral.filter import Response, interpolate
-from gcn_runner.spectral.laplacian import rescaled_laplacian
-
-MOMENTS = 200  # these resolve frequencies about π / MOMENTS apart
+from gcn_runner.spectral.response import Response, sample
 
 
-def _terms(adjacency: sp.csr_array, self_loops: float, order: int, signal: np.ndarray) -> Iterator[np.ndarray]:
-    """T_k(L - I) signal, for k = 0..order."""
-    operator = rescaled_laplacian(adjacency, self_loops, 2.0)
-    before = now = signal
-    yield now
-    for k in range(order):
-        before, now = now, 2 * (operator @ now) - before if k else operator @ now
-        yield now
+def _angles(count: int) -> np.ndarray:
+    """θ_j = π (j + ½) / count, at which T_count is zero."""
+    return np.pi * (np.arange(count) + 0.5) / count
 
 
-def approximate(
-    adjacency: sp.csr_array, self_loops: float, response: Response, order: int, signal: np.ndarray
-) -> np.ndarray:
-    """p(L) signal, for the polynomial p that meets `response` at order + 1 Chebyshev points of [0, 2]."""
-    pairs = zip(interpolate(response, order)[:, 0], _terms(adjacency, self_loops, order, signal), strict=True)
-    return sum((coef * term for coef, term in pairs), np.zeros_like(signal))
+def points(count: int) -> np.ndarray:
+    """The Chebyshev points λ_j = 1 + cos θ_j, which crowd towards 0 and 2."""
+    return np.cos(_angles(count)) + 1
 
 
-def energy_below(adjacency: sp.csr_array, self_loops: float, signal: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """An estimate of the share of a signal's energy below each frequency in `at`.
+def cosines(order: int, count: int) -> np.ndarray:
+    """T_k(λ_j - 1) = cos kθ_j at `count` Chebyshev points, as `[order + 1, count]`."""
+    return np.cos(np.outer(np.arange(order + 1), _angles(count)))
 
-    It sums the Chebyshev series of a step function, under Jackson's damping, which stops the ringing.
+
+def interpolate(response: Response, order: int) -> np.ndarray:
+    """The `[order + 1, terms]` coefficients of the polynomials that equal a response at n = order + 1 points.
+
+    c_k = (2/n) Σ_j g(λ_j) cos kθ_j, and c_0 is half of that.
     """
-    moments = np.array([np.vdot(signal, term) for term in _terms(adjacency, self_loops, MOMENTS, signal)])
-    k, step = np.arange(1, MOMENTS + 1), np.pi / (MOMENTS + 2)
-    damping = ((MOMENTS + 2 - k) * np.cos(k * step) + np.sin(k * step) / np.tan(step)) / (MOMENTS + 2)
-    angles = np.arccos(np.clip(at - 1, -1, 1))
-    return 1 - (angles + 2 * np.sin(np.outer(angles, k)) @ (damping * moments[1:] / moments[0] / k)) / np.pi
+    count = order + 1
+    coefficients = cosines(order, count) @ sample(response, points(count)) * 2 / count
+    coefficients[0] /= 2
+    return coefficients
+
+
+def evaluate(coefficients: np.ndarray, lam: np.ndarray) -> np.ndarray:
+    """Σ_k c[k, m] T_k(λ - 1), as `[len(lam), terms]`."""
+    return chebvander(lam - 1, len(coefficients) - 1) @ coefficients
+
+
+def jackson_damping(order: int) -> np.ndarray:
+    """The factors for c_0..c_order under which a series does not ring at a jump, but slopes across it.
+
+    With n = order + 2, they are ((n - k) cos(kπ/n) + sin(kπ/n) cot(π/n)) / n.
+    """
+    k = np.arange(order + 1)
+    n = order + 2
+    step = np.pi / n
+    return ((n - k) * np.cos(k * step) + np.sin(k * step) / np.tan(step)) / n

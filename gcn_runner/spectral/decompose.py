@@ -3,6 +3,7 @@
 import logging
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -18,11 +19,29 @@ from gcn_runner.spectral.laplacian import normalized_adjacency
 
 log = logging.getLogger(__name__)
 
-Pairs = tuple[np.ndarray, np.ndarray]  # eigenvalues, and eigenvectors as columns
-SMALL = 256  # components share a block up to this many nodes, so that there are few blocks
-LARGEST = 32_000  # past this, the size of LAPACK's workspace overflows its 32-bit integers
+SMALL_BLOCK = 256  # components share a block up to this many nodes, so that there are few blocks
+LARGEST_BLOCK = 32_000  # past this, the size of LAPACK's workspace overflows its 32-bit integers
+SLOW_BLOCK = 1000  # past this, a dense solve takes long enough to be announced
 CORE_SECONDS = 2.5e-10  # for each n³ of a dense solve; only good for "seconds, or minutes?"
+USEFUL_CORES = 8  # a dense solve gains little from more
+SPARSE_SHARE = 0.2  # for more than this share of a block's eigenvectors, the dense solver is the quicker
+SHIFT = 3  # the eigenvalues of 3I - L lie in [1, 3], and its highest are the lowest of L
 ALTERNATIVES = "Keep only the lowest frequencies with model.rank=200, or use a polynomial filter such as model=cheb."
+
+
+class Eigenpairs(NamedTuple):
+    values: np.ndarray
+    vectors: np.ndarray  # as columns
+
+    def where(self, wanted: np.ndarray) -> "Eigenpairs":
+        return Eigenpairs(self.values[wanted], self.vectors[:, wanted])
+
+
+class BlockDiagonal(NamedTuple):
+    """With its rows and columns in this `order`, a matrix is block_diag(*blocks)."""
+
+    order: np.ndarray
+    blocks: list[sp.csr_array]
 
 
 def eigenbasis(
@@ -32,118 +51,149 @@ def eigenbasis(
     if rank is not None and rank >= adjacency.shape[0]:
         rank = None
 
-    def build() -> Eigenbasis:
+    def decompose() -> Eigenbasis:
         s = normalized_adjacency(adjacency, self_loops)
         return _exact(s) if rank is None else _lowest(s, rank)
 
     if cache_dir is None:
-        return build()
-    content = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int64), adjacency.data
-    path = cache_dir / "eigenbases" / f"{fingerprint(*content, float(self_loops), rank)}-1.safetensors"
-    return Eigenbasis.from_arrays(cached(path, lambda: build().to_arrays()), exact=rank is None)
+        return decompose()
+    indptr = adjacency.indptr.astype(np.int64)
+    indices = adjacency.indices.astype(np.int64)
+    key = fingerprint(indptr, indices, adjacency.data, float(self_loops), rank)
+    arrays = cached(cache_dir / "eigenbases" / f"{key}-1.safetensors", lambda: decompose().to_arrays())
+    return Eigenbasis.from_arrays(arrays, exact=rank is None)
 
 
-def all_eigenpairs(laplacian: sp.csr_array) -> Pairs:
+def all_eigenpairs(laplacian: sp.csr_array) -> Eigenpairs:
     """Every eigenvalue of a symmetric matrix in ascending order, and the square matrix U."""
     nodes = laplacian.shape[0]
     machine.require_memory(32 * nodes**2, f"The Fourier basis of {nodes:,} nodes", "Filter at an order K instead.")
-    order, pieces = _components(laplacian)
-    _announce(pieces)
-    values, vectors = zip(*map(_dense, pieces), strict=True)
-    ascending = np.argsort(np.concatenate(values), kind="stable")
-    return np.concatenate(values)[ascending], scipy.linalg.block_diag(*vectors)[np.ix_(np.argsort(order), ascending)]
+    order, blocks = _block_diagonal(laplacian)
+    _announce(blocks)
+    solutions = [_dense(block) for block in blocks]
+    values = np.concatenate([pairs.values for pairs in solutions])
+    vectors = scipy.linalg.block_diag(*[pairs.vectors for pairs in solutions])
+    ascending = np.argsort(values, kind="stable")
+    by_node = np.argsort(order)
+    return Eigenpairs(values[ascending], vectors[np.ix_(by_node, ascending)])
 
 
 def _exact(s: sp.csr_array) -> Eigenbasis:
-    merge = _merge_twins(s)
-    order, pieces = _components(sp.eye_array(merge.shape[1], format="csr") - merge.T @ s @ merge)
-    _announce(pieces)
-    pairs = []
-    for values, vectors in map(_dense, pieces):
-        wanted = np.abs(values - 1) > SAME
-        pairs.append((values[wanted], vectors[:, wanted]))
-    return _assemble(merge[:, order], pairs, exact=True)
+    """Decomposes I - QᵀSQ, where Q merges duplicate nodes, and keeps all but the eigenvalue 1."""
+    merge = _merge_duplicates(s)
+    merged_laplacian = sp.eye_array(merge.shape[1], format="csr") - merge.T @ s @ merge
+    order, blocks = _block_diagonal(merged_laplacian)
+    _announce(blocks)
+    solutions = []
+    for block in blocks:
+        pairs = _dense(block)
+        solutions.append(pairs.where(np.abs(pairs.values - 1) > SAME))
+    return _assemble(merge[:, order], solutions, exact=True)
 
 
 def _lowest(s: sp.csr_array, rank: int) -> Eigenbasis:
+    """Any block could hold all the lowest frequencies, so each gives `rank` of them before the cut is known."""
     nodes = s.shape[0]
     machine.require_memory(64 * nodes * rank, f"model.rank={rank} on {nodes:,} nodes", "Lower model.rank.")
     log.info("Finding the %d lowest frequencies with a sparse solver. They are kept for later runs.", rank)
     identity = sp.eye_array(nodes, format="csr")
-    order, pieces = _components(identity - s)
-    pairs = [_at_least(piece, rank) for piece in pieces]
-    cut = np.sort(np.concatenate([values for values, _ in pairs]))[rank - 1] + SAME
-    return _assemble(identity[:, order], [(v[v <= cut], u[:, v <= cut]) for v, u in pairs], exact=False)
+    order, blocks = _block_diagonal(identity - s)
+    solutions = [_at_least(block, rank) for block in blocks]
+    cut = _cut(np.concatenate([pairs.values for pairs in solutions]), rank)
+    below_cut = [pairs.where(pairs.values <= cut) for pairs in solutions]
+    return _assemble(identity[:, order], below_cut, exact=False)
 
 
-def _assemble(gather: sp.csr_array, pairs: list[Pairs], exact: bool) -> Eigenbasis:
-    values, blocks = zip(*pairs, strict=True)
-    return Eigenbasis(sp.csr_array(gather), blocks, np.concatenate(values).clip(0, 2), exact)
+def _cut(values: np.ndarray, count: int) -> float:
+    """The frequency just above the `count` lowest values, and above any copies of the last."""
+    return np.sort(values)[count - 1] + SAME
 
 
-def _merge_twins(s: sp.csr_array) -> sp.csr_array:
-    """Orthonormal columns, each constant on one set of nodes whose rows of S are the same.
+def _assemble(gather: sp.csr_array, solutions: list[Eigenpairs], exact: bool) -> Eigenbasis:
+    values = np.concatenate([pairs.values for pairs in solutions])
+    blocks = tuple(pairs.vectors for pairs in solutions)
+    return Eigenbasis(sp.csr_array(gather), blocks, values.clip(0, 2), exact)
 
-    S sends the difference of two such nodes to zero, so all that is lost belongs to the eigenvalue 1.
+
+def _merge_duplicates(s: sp.csr_array) -> sp.csr_array:
+    """Q, as `[nodes, groups]`: orthonormal columns, each constant on one group of duplicate nodes.
+
+    Nodes are duplicates if their rows of S are the same. S sends the difference of two such nodes to zero,
+    so all that is lost belongs to the eigenvalue 1.
     """
     nodes = s.shape[0]
-    signature = s.sorted_indices() @ np.random.default_rng(0).standard_normal((nodes, 2))
-    _, group, sizes = np.unique(signature.view(np.complex128).ravel(), return_inverse=True, return_counts=True)
-    return sp.csr_array((1 / np.sqrt(sizes[group]), (np.arange(nodes), group)))
+    # Only equal rows have equal products with two random vectors. As one complex number, the pair sorts quickly.
+    products = s.sorted_indices() @ np.random.default_rng(0).standard_normal((nodes, 2))
+    signatures = products.view(np.complex128).ravel()
+    _, groups, sizes = np.unique(signatures, return_inverse=True, return_counts=True)
+    return sp.csr_array((1 / np.sqrt(sizes[groups]), (np.arange(nodes), groups)))
 
 
-def _components(matrix: sp.csr_array) -> tuple[np.ndarray, list[sp.csr_array]]:
-    """An order of the nodes that makes the matrix block-diagonal, and those blocks."""
-    _, component = connected_components(matrix, directed=False)
-    sizes = np.bincount(component)
-    order = np.lexsort((component, sizes[component]))
-    cuts = [0]
-    for start, stop in pairwise([0, *np.cumsum(np.sort(sizes)).tolist()]):
-        if stop - cuts[-1] > SMALL and start > cuts[-1]:
-            cuts.append(start)
-    matrix = sp.csr_array(matrix)[order][:, order]
-    return order, [matrix[start:stop, start:stop] for start, stop in pairwise([*cuts, len(order)])]
+def _block_diagonal(matrix: sp.csr_array) -> BlockDiagonal:
+    """Orders the connected components by size. Each large one is a block, and small ones share."""
+    _, components = connected_components(matrix, directed=False)
+    sizes = np.bincount(components)
+    order = np.lexsort((components, sizes[components]))
+    component_borders = [0, *np.cumsum(np.sort(sizes)).tolist()]
+    block_starts = [0]
+    for start, stop in pairwise(component_borders):
+        overflows = stop - block_starts[-1] > SMALL_BLOCK
+        if overflows and start > block_starts[-1]:
+            block_starts.append(start)
+    ordered = sp.csr_array(matrix)[order][:, order]
+    block_borders = [*block_starts, len(order)]
+    return BlockDiagonal(order, [ordered[start:stop, start:stop] for start, stop in pairwise(block_borders)])
 
 
-def _announce(pieces: list[sp.csr_array]) -> None:
+def _announce(blocks: list[sp.csr_array]) -> None:
     """Refuse a dense solve that cannot fit, and say how long one that can will take."""
-    sizes = np.array([piece.shape[0] for piece in pieces], np.float64)
-    memory = 16 * (sizes**2).sum() + 10 * sizes.max() ** 2
-    what = f"The exact eigenbasis, with {sizes.max():,.0f} nodes in one block,"
-    machine.require_memory(memory, what, ALTERNATIVES)
-    if sizes.max() > LARGEST:
-        raise UserError(f"{what} needs {memory / 1e9:.0f} GB and is past the limit of {LARGEST:,}.\n{ALTERNATIVES}")
-    if sizes.max() > 1000:
-        seconds = 1 + CORE_SECONDS * (sizes**3).sum() / min(machine.cores(), 8)
-        time = f"{seconds:.0f} seconds" if seconds < 100 else f"{seconds / 60:.0f} minutes"
-        log.info("Decomposing the Laplacian, once for this graph: roughly %s and %.1f GB.", time, memory / 1e9)
+    sizes = np.array([block.shape[0] for block in blocks], np.float64)
+    largest = sizes.max()
+    memory = 16 * (sizes**2).sum() + 10 * largest**2  # two copies of each block, and the solver's workspace
+    subject = f"The exact eigenbasis, with {largest:,.0f} nodes in one block,"
+    machine.require_memory(memory, subject, ALTERNATIVES)
+    if largest > LARGEST_BLOCK:
+        raise UserError(
+            f"{subject} needs {memory / 1e9:.0f} GB and is past the limit of {LARGEST_BLOCK:,}.\n{ALTERNATIVES}"
+        )
+    if largest > SLOW_BLOCK:
+        seconds = 1 + CORE_SECONDS * (sizes**3).sum() / min(machine.cores(), USEFUL_CORES)
+        duration = f"{seconds:.0f} seconds" if seconds < 100 else f"{seconds / 60:.0f} minutes"
+        log.info("Decomposing the Laplacian, once for this graph: roughly %s and %.1f GB.", duration, memory / 1e9)
 
 
-def _dense(laplacian: sp.csr_array) -> Pairs:
-    return scipy.linalg.eigh(laplacian.toarray(order="F"), overwrite_a=True, check_finite=False, driver="evd")
+def _dense(laplacian: sp.csr_array) -> Eigenpairs:
+    matrix = laplacian.toarray(order="F")
+    return Eigenpairs(*scipy.linalg.eigh(matrix, overwrite_a=True, check_finite=False, driver="evd"))
 
 
-def _at_least(laplacian: sp.csr_array, count: int) -> Pairs:
+def _at_least(laplacian: sp.csr_array, count: int) -> Eigenpairs:
     """The `count` lowest eigenpairs with every copy of the last eigenvalue, and perhaps some more.
 
-    Lanczos can miss copies of a repeated eigenvalue. So it runs again with what it has found taken out,
+    Lanczos can miss copies of a repeated eigenvalue. So it runs again with the known pairs taken out,
     until the lowest that remains lies above the cut.
     """
     nodes = laplacian.shape[0]
-    values, vectors = np.empty(0), np.empty((nodes, 0))
     rng = np.random.default_rng(0)
-
-    def flipped(x: np.ndarray) -> np.ndarray:
-        """3I - L, whose eigenvalues lie in [1, 3], with those already found moved to 0."""
-        return 3 * x - laplacian @ x - vectors @ ((3 - values) * (vectors.T @ x))
-
+    known = Eigenpairs(np.empty(0), np.empty((nodes, 0)))
     wanted = count
-    while nodes > SMALL and len(values) + wanted < nodes / 5:
-        operator = LinearOperator((nodes, nodes), flipped, dtype=np.float64)
-        tops, found = eigsh(operator, wanted, which="LA", v0=rng.standard_normal(nodes), tol=1e-12)
-        if len(values) and 3 - tops.max() > np.sort(values)[count - 1] + SAME:
-            return values, vectors
-        values, vectors = np.concatenate([values, 3 - tops]), np.hstack([vectors, found])
-        wanted = max(4, len(values) - count)
+    while nodes > SMALL_BLOCK and len(known.values) + wanted < SPARSE_SHARE * nodes:
+        new = _next_lowest(laplacian, known, wanted, rng.standard_normal(nodes))
+        if len(known.values) and new.values.min() > _cut(known.values, count):
+            return known
+        known = Eigenpairs(np.concatenate([known.values, new.values]), np.hstack([known.vectors, new.vectors]))
+        wanted = max(4, len(known.values) - count)  # the more copies were missed, the more may remain
     _announce([laplacian])
     return _dense(laplacian)
+
+
+def _next_lowest(laplacian: sp.csr_array, known: Eigenpairs, count: int, start: np.ndarray) -> Eigenpairs:
+    """The `count` lowest eigenpairs that are not `known`: the highest of 3I - L - V (3I - Λ) Vᵀ."""
+
+    def product(x: np.ndarray) -> np.ndarray:
+        known_part = known.vectors @ ((SHIFT - known.values) * (known.vectors.T @ x))
+        return SHIFT * x - laplacian @ x - known_part
+
+    operator = LinearOperator(laplacian.shape, product, dtype=np.float64)
+    shifted_values, vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-12)
+    return Eigenpairs(SHIFT - shifted_values, vectors)

@@ -39,35 +39,49 @@ class Eigenbasis:
     @cached_property
     def frequencies(self) -> np.ndarray:
         """The distinct eigenvalues, in ascending order."""
-        return self.spectrum[np.diff(self.spectrum, prepend=-1) > SAME]
+        is_new = np.diff(self.spectrum, prepend=-1) > SAME
+        return self.spectrum[is_new]
 
     def eigenspace(self, values: np.ndarray | float) -> np.ndarray:
         """The position in `frequencies` of each eigenvalue."""
         return np.searchsorted(self.frequencies, np.add(values, SAME / 2), side="right") - 1
 
     def analyse(self, signal: np.ndarray) -> np.ndarray:
-        """Uᵀ signal."""
-        pieces = np.split(self.gather.T @ signal, np.cumsum([len(block) for block in self.blocks])[:-1])
+        """Uᵀ f, from `[nodes, channels]` to `[len(values), channels]`."""
+        pieces = _split(self.gather.T @ signal, [block.shape[0] for block in self.blocks])
         return np.concatenate([block.T @ piece for block, piece in zip(self.blocks, pieces, strict=True)])
 
     def synthesise(self, amplitudes: np.ndarray) -> np.ndarray:
-        """U amplitudes."""
-        pieces = np.split(amplitudes, np.cumsum([block.shape[1] for block in self.blocks])[:-1])
-        return self.gather @ np.concatenate([b @ piece for b, piece in zip(self.blocks, pieces, strict=True)])
+        """U f̂, from `[len(values), channels]` to `[nodes, channels]`."""
+        pieces = _split(amplitudes, [block.shape[1] for block in self.blocks])
+        products = [block @ piece for block, piece in zip(self.blocks, pieces, strict=True)]
+        return self.gather @ np.concatenate(products)
 
     def apply(self, gains: np.ndarray, signal: np.ndarray) -> np.ndarray:
-        """g(L) signal, for a `[nodes, channels]` signal and the value of g at each of `frequencies`."""
-        rest = gains[self.eigenspace(1.0)] if self.ones else 0.0
-        own = gains[self.eigenspace(self.values), None] - rest
-        return rest * signal + self.synthesise(own * self.analyse(signal))
+        """g(L) f, for a `[nodes, channels]` signal and the value of g at each of `frequencies`."""
+        gain_at_one = gains[self.eigenspace(1.0)] if self.ones else 0.0
+        differences = gains[self.eigenspace(self.values), None] - gain_at_one
+        return gain_at_one * signal + self.synthesise(differences * self.analyse(signal))
 
     def to_arrays(self) -> Arrays:
-        q = self.gather
-        parts = {"data": q.data, "indices": q.indices, "indptr": q.indptr, "shape": np.array(q.shape)}
-        return parts | {"values": self.values} | {f"block{i}": block for i, block in enumerate(self.blocks)}
+        arrays = {
+            "data": self.gather.data,
+            "indices": self.gather.indices,
+            "indptr": self.gather.indptr,
+            "shape": np.array(self.gather.shape),
+            "values": self.values,
+        }
+        for i, block in enumerate(self.blocks):
+            arrays[f"block{i}"] = block
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, exact: bool) -> "Eigenbasis":
         gather = sp.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), tuple(arrays["shape"]))
-        blocks = tuple(arrays[f"block{i}"] for i in range(sum(name.startswith("block") for name in arrays)))
+        block_count = sum(name.startswith("block") for name in arrays)
+        blocks = tuple(arrays[f"block{i}"] for i in range(block_count))
         return cls(gather, blocks, arrays["values"], exact)
+
+
+def _split(rows: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
+    return np.split(rows, np.cumsum(sizes)[:-1])

@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from gcn_runner.errors import UserError
+from gcn_runner.spectral import chebyshev
+from gcn_runner.spectral.response import Response, sample
 
-Response = Callable[[np.ndarray], Any]
 ROUNDING = 1e-12  # a Chebyshev coefficient this far below the largest is a zero
+NEGLIGIBLE = 1e-8  # a difference this far below the response's size does not tell two polynomials apart
+TABLE_POINTS = 4097  # at which a response that is no polynomial is stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Filter:
             raise UserError(f"model.theta has {len(self.theta)} values for a filter of {self.terms} terms.")
         if self.per_channel and self.theta is None:
             raise UserError("model.per_channel needs model.theta, the scalars that each channel starts with.")
-        if (self.gains is None) != (not self.eta):
+        if bool(self.gains) != bool(self.eta):
             raise UserError("model.gains and model.eta go together: a function, and where its argument starts.")
 
     @property
@@ -67,7 +69,8 @@ class Filter:
 
     @cached_property
     def terms(self) -> int:
-        return self.sample(np.array([0.5, 1.5])).shape[1]
+        any_frequencies = np.array([0.5, 1.5])
+        return self.sample(any_frequencies).shape[1]
 
     def sample(self, lam: np.ndarray) -> np.ndarray:
         """b_m(λ), as `[len(lam), terms]`."""
@@ -78,64 +81,53 @@ class Filter:
         """The first values of the learned scalars, on a graph whose distinct eigenvalues are `lam`."""
         if self.theta is None:
             return None
-        return np.array(self.theta(lam) if callable(self.theta) else self.theta, np.float64)
+        if callable(self.theta):
+            return np.array(self.theta(lam), np.float64)
+        return np.array(self.theta, np.float64)
 
     @cached_property
     def coefficients(self) -> np.ndarray:
         """c, as `[degree + 1, terms]`, such that b_m(λ) = Σ_k c[k, m] T_k(λ - 1)."""
         assert self.basis is not None and self.degree is not None
-        coefs = interpolate(self.basis, self.degree)
-        between = np.linspace(0, 2, 4 * self.degree + 9)
-        truth = self.sample(between)
-        miss = np.abs(chebyshev.chebvander(between - 1, self.degree) @ coefs - truth).max()
-        if miss > 1e-8 * np.abs(truth).max():
+        coefficients = chebyshev.interpolate(self.basis, self.degree)
+        self._require_match(coefficients)
+        sizes = np.abs(coefficients)
+        return np.where(sizes > ROUNDING * sizes.max(axis=0), coefficients, 0.0)
+
+    def _require_match(self, coefficients: np.ndarray) -> None:
+        """Any function equals its interpolant at the Chebyshev points. Only a polynomial does so between them."""
+        lam = np.linspace(0, 2, 4 * len(coefficients) + 5)
+        truth = self.sample(lam)
+        error = np.abs(chebyshev.evaluate(coefficients, lam) - truth).max()
+        if error > NEGLIGIBLE * np.abs(truth).max():
             raise UserError(
-                f"The filter is not a polynomial of degree {self.degree}: the closest is off by {miss:.2g}.\n"
+                f"The filter is not a polynomial of degree {self.degree}: the closest is off by {error:.2g}.\n"
                 "Declare its true degree, or degree: null to apply it in the eigenbasis."
             )
-        return np.where(np.abs(coefs) > ROUNDING * np.abs(coefs).max(axis=0), coefs, 0.0)
 
     @property
     def true_degree(self) -> int:
         """The degree at which the coefficients end. Ones that only fade into rounding do not end."""
         sizes = np.abs(self.coefficients).max(axis=1)
         last = int(np.flatnonzero(sizes).max(initial=0))
-        return last if sizes[last] >= 1e-8 * sizes.max() else len(sizes) - 1
+        if sizes[last] < NEGLIGIBLE * sizes.max():
+            return len(sizes) - 1
+        return last
 
     def to_arrays(self, lam: np.ndarray) -> dict[str, np.ndarray]:
         """The basis as numbers: a polynomial's coefficients, or else a fine table that includes `lam`."""
         if self.degree is not None:
             return {"coefficients": self.coefficients}
-        grid = np.union1d(np.linspace(0, 2, 4097), lam)
-        return {"grid": grid, "table": self.sample(grid)} if self.basis else {}
+        if self.basis is None:
+            return {}
+        grid = np.union1d(np.linspace(0, 2, TABLE_POINTS), lam)
+        return {"grid": grid, "table": self.sample(grid)}
 
 
 def basis_from_arrays(arrays: dict[str, np.ndarray]) -> Response | None:
+    """The inverse of `Filter.to_arrays`. A table is linear between its points."""
     if "coefficients" in arrays:
-        return lambda lam: (chebyshev.chebvander(lam - 1, len(arrays["coefficients"]) - 1) @ arrays["coefficients"]).T
+        return lambda lam: chebyshev.evaluate(arrays["coefficients"], lam).T
     if "table" in arrays:
         return lambda lam: [np.interp(lam, arrays["grid"], term) for term in arrays["table"].T]
     return None
-
-
-def sample(response: Response, lam: np.ndarray) -> np.ndarray:
-    """One column for each function that `response` returns. A constant is a function too."""
-    with np.errstate(all="ignore"):
-        values = response(lam.copy())
-    terms = values if isinstance(values, list | tuple) or np.ndim(values) == 2 else [values]
-    try:
-        table = np.stack([np.broadcast_to(np.asarray(term, np.float64), lam.shape) for term in terms], axis=1)
-    except (ValueError, TypeError) as error:
-        raise UserError("The filter should return a number for each λ, or a list of such arrays.") from error
-    if not (finite := np.isfinite(table).all(axis=1)).all():
-        raise UserError(f"The filter is not finite at λ = {lam[~finite][0]:.4g}. It has to be, on [0, 2].")
-    return table
-
-
-def interpolate(response: Response, order: int, lambda_max: float = 2.0) -> np.ndarray:
-    """The Chebyshev coefficients that match `response` at order + 1 Chebyshev points of [0, lambda_max]."""
-    angles = np.pi * (np.arange(order + 1) + 0.5) / (order + 1)
-    values = sample(response, (np.cos(angles) + 1) * lambda_max / 2)
-    coefs = np.cos(np.outer(np.arange(order + 1), angles)) @ values * 2 / (order + 1)
-    coefs[0] /= 2
-    return coefs
