@@ -12,7 +12,7 @@ from gcn_runner.settings.run import Settings
 
 
 def prefix_of(task: str) -> str:
-    """Other tasks may share a run's folder."""
+    """What a task puts before the names of its config and its log, since it may share a run's folder."""
     return "" if task == "train" else f"{task}-"
 
 
@@ -24,9 +24,10 @@ def write_config(folder: Path, settings: Settings) -> None:
 
 def find_config(folder: Path, task: str = "train") -> Path:
     """That of `task`, or else of any task that the folder holds."""
-    paths = [folder / f"{prefix_of(task)}config.yaml", folder / "config.yaml", *sorted(folder.glob("*-config.yaml"))]
-    if found := next((path for path in paths if path.is_file()), None):
-        return found
+    of_other_tasks = sorted(folder.glob("*-config.yaml"))
+    for path in [folder / f"{prefix_of(task)}config.yaml", folder / "config.yaml", *of_other_tasks]:
+        if path.is_file():
+            return path
     if (folder / MANIFEST).exists():
         raise UserError(f"{folder} holds a sweep, whose jobs each have their own settings. Name the folder of one.")
     raise UserError(f"{folder} is not the folder of a finished run or a sweep: it has no config.yaml or sweep.json.")
@@ -39,6 +40,11 @@ def read_config(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is damaged: it is not valid YAML.") from error
     if not isinstance(values, dict):
         raise UserError(f"{path} is damaged: it holds no settings.")
-    if values.get("task") == "karate" and "tune" not in values and isinstance(values.get("model"), dict):
-        values["model"] |= {"hidden": 4, "layers": 3}  # a release without `tune` built this, whatever it stored
+    if _is_karate_of_fixed_size(values):
+        values["model"] |= {"hidden": 4, "layers": 3}
     return values
+
+
+def _is_karate_of_fixed_size(values: dict[str, Any]) -> bool:
+    """The release that has no `tune` built the same karate network whatever sizes it stored."""
+    return values.get("task") == "karate" and "tune" not in values and isinstance(values.get("model"), dict)

@@ -25,10 +25,14 @@ OPTIONAL_FILES = {
     "spectrum": ("labels.p[nd][gf]", "learned.p[nd][gf]"),
     "report": ("learned-responses.p[nd][gf]", "curves.p[nd][gf]"),
 }
+# Those of these that a process has loaded are recorded with its result.
+LIBRARIES = ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra")
 
 
 def versions() -> dict[str, str]:
     """Ours, and those of the libraries that this process has computed with."""
-    used = [name for name in ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra") if name in sys.modules]
-    own = {"gcn_runner": __version__, "python": platform.python_version()}
-    return own | {name: str(sys.modules[name].__version__) for name in used}
+    by_name = {"gcn_runner": __version__, "python": platform.python_version()}
+    for library in LIBRARIES:
+        if library in sys.modules:
+            by_name[library] = str(sys.modules[library].__version__)
+    return by_name

@@ -37,56 +37,80 @@ class Ticket:
 
 @dataclass(frozen=True)
 class Sweep:
+    """A sweep's folder, and what its `sweep.json` says.
+
+    Attributes:
+        swept: The keys that had several values.
+        total: How many jobs it planned.
+        launch: Names this use of the folder. It may be used many times, and only the last launch's tickets count.
+        against: The model that its table tests the others against, if any.
+    """
+
     folder: Path
     command: str
     task: str
     experiment: str | None
     swept: list[str]
     total: int
-    launch: str  # a folder may be used many times, and only the last launch's tickets count
+    launch: str
+    against: str | None = None
 
     @classmethod
     def begin(
-        cls, folder: Path, command: str, task: str, experiment: str | None, swept: list[str], total: int
+        cls,
+        folder: Path,
+        command: str,
+        task: str,
+        experiment: str | None,
+        swept: list[str],
+        total: int,
+        against: str | None = None,
     ) -> "Sweep":
-        sweep = cls(folder, command, task, experiment, swept, total, uuid.uuid4().hex[:8])
-        write_json(folder / MANIFEST, {"format": FORMAT} | {k: v for k, v in vars(sweep).items() if k != "folder"})
+        launch = uuid.uuid4().hex[:8]
+        sweep = cls(folder, command, task, experiment, swept, total, launch, against)
+        manifest = {"format": FORMAT, **asdict(sweep)}
+        del manifest["folder"]  # it may be moved
+        write_json(folder / MANIFEST, manifest)
         return sweep
 
     @classmethod
     def open(cls, folder: Path) -> "Sweep":
-        if not (folder / MANIFEST).exists():
+        path = folder / MANIFEST
+        if not path.exists():
             raise UserError(f"{folder} is not the folder of a sweep: it has no {MANIFEST}.")
-        sweep = _validated(cls, read_json(folder / MANIFEST, FORMAT) | {"folder": folder}, folder / MANIFEST)
+        sweep = _validated(cls, read_json(path, FORMAT) | {"folder": folder}, path)
         if sweep.task not in RESULT_FILES:
-            raise UserError(f"{folder / MANIFEST} is damaged: there is no task {sweep.task!r}.")
+            raise UserError(f"{path} is damaged: there is no task {sweep.task!r}.")
         return sweep
 
     @property
     def resume_command(self) -> str:
-        return f"{self.command} {shlex.quote(f'resume={self.folder}')}"
+        resume = shlex.quote(f"resume={self.folder}")
+        return f"{self.command} {resume}"
 
     @property
-    def _tickets(self) -> Path:
+    def _ticket_folder(self) -> Path:
         return self.folder / ".jobs" / self.launch
 
     def file(self, ticket: Ticket) -> None:
-        write_json(self._tickets / f"{ticket.number}.json", {"format": FORMAT, "ticket": asdict(ticket)})
+        """Store the ticket, in place of any with its number."""
+        write_json(self._ticket_folder / f"{ticket.number}.json", {"format": FORMAT, "ticket": asdict(ticket)})
 
     def withdraw(self, ticket: Ticket) -> None:
-        (self._tickets / f"{ticket.number}.json").unlink()
+        (self._ticket_folder / f"{ticket.number}.json").unlink()
 
     def tickets(self) -> list[Ticket]:
         tickets = []
-        for path in self._tickets.glob("*.json"):
+        for path in self._ticket_folder.glob("*.json"):
             try:
-                tickets.append(_validated(Ticket, read_json(path, FORMAT).get("ticket"), path))
+                content = read_json(path, FORMAT).get("ticket")
+                tickets.append(_validated(Ticket, content, path))
             except UserError as error:
                 log.warning("Left out: %s", error)
         return sorted(tickets, key=lambda ticket: ticket.number)
 
 
-_adapter: Any = cache(TypeAdapter)
+_adapter: Any = cache(TypeAdapter)  # building one takes far longer than using it
 
 
 def _validated(kind: type[Record], content: Any, path: Path) -> Record:
