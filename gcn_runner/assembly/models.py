@@ -13,6 +13,7 @@ from gcn_runner.assembly import filters
 from gcn_runner.assembly.code import Code, load_code
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
+from gcn_runner.nn.architectures import architecture_of, traits_of
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.model import Design, ModelSettings
 from gcn_runner.settings.run import Settings
@@ -24,6 +25,10 @@ if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
     from gcn_runner.propagation.interface import Propagator
 
 SHIPPED = ("gcn_runner.nn.baselines:GAT", "gcn_runner.nn.baselines:SAGE")
+
+# A filter is identified by its response at these λ, rounded so that it is the same on any machine.
+IDENTIFYING_FREQUENCIES = np.linspace(0, 2, 257)
+IDENTIFYING_DECIMALS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,37 +49,54 @@ class Blueprint:
     def identity(self) -> tuple[dict[str, Any], np.ndarray | None]:
         """The settings that differ from their neutral values, and the response, as its function may be edited."""
         values = self.design.model_dump(exclude={"filter", "space"}, exclude_defaults=True) | self.arguments
-        values = {key: float(value) if type(value) is int else value for key, value in values.items()}
-        values |= {"code hash": self.code_hash} if self.code_hash else {}
+        for key, value in values.items():
+            if type(value) is int:  # 1 and 1.0 are the same setting
+                values[key] = float(value)
+        if self.code_hash:
+            values["code hash"] = self.code_hash
         if self.filter is None or self.filter.basis is None:
             return values, None
-        return values, self.filter.sample(np.linspace(0, 2, 257)).round(8) + 0.0
+        response = self.filter.sample(IDENTIFYING_FREQUENCIES).round(IDENTIFYING_DECIMALS)
+        return values, response + 0.0  # which turns -0.0 into 0.0
 
 
 def blueprint_of(model: ModelSettings, config_dirs: Sequence[Path], module: Code | None = None) -> Blueprint:
     """`module` is one that came through the Python API."""
+    names_module = bool((model.model_extra or {}).get("module"))
     try:
-        if model.filter is None or (":" not in model.filter and (model.model_extra or {}).get("module")):
+        if model.filter is not None and ":" in model.filter:
+            return _of_users_filter(model, model.filter, config_dirs)
+        if model.filter is None or names_module:
             return _of_module(model, config_dirs, module)
-        function = (
-            filters.own_function("model.filter", model.filter, config_dirs).object if ":" in model.filter else None
-        )
-        design, arguments = model.divided(filters.keys_taken(function, dict(model)) if function else ())
-        ordered = arguments | ({} if model.K is None or design.network == "dagnn" else {"K": model.K})
-        if function is None:
-            return Blueprint(design, filters.built_in(model.filter, ordered), None, arguments)
-        filter, code_hash = filters.own_filter(model.filter, function, ordered, config_dirs)
-        return Blueprint(design, filter, None, arguments, code_hash)
+        design, arguments = model.divided()
+        return Blueprint(design, filters.built_in(model.filter, _with_order(arguments, design)), arguments=arguments)
     except ValidationError as error:
-        raise UserError(next(iter(problems(error, "model.").values()))) from error
+        first_problem, *_ = problems(error, "model.").values()
+        raise UserError(first_problem) from error
+
+
+def _with_order(arguments: dict[str, Any], design: Design) -> dict[str, Any]:
+    """A filter's arguments, and K too where that is the filter's order."""
+    if traits_of(design).repeats_filter or design.K is None:
+        return arguments
+    return arguments | {"K": design.K}
+
+
+def _of_users_filter(model: ModelSettings, name: str, config_dirs: Sequence[Path]) -> Blueprint:
+    function = filters.own_function("model.filter", name, config_dirs).object
+    design, arguments = model.divided(filters.keys_taken(function, dict(model)))
+    filter, code_hash = filters.own_filter(name, function, _with_order(arguments, design), config_dirs)
+    return Blueprint(design, filter, arguments=arguments, code_hash=code_hash)
 
 
 def _of_module(model: ModelSettings, config_dirs: Sequence[Path], code: Code | None) -> Blueprint:
-    design, strays = model.divided()
+    design, unknown_keys = model.divided()
+    architecture_of(design)  # a module uses no network, but a misspelt name is still a mistake
     if design.module is None or design.filter is not None:
         raise UserError(f"The model {model.name} needs either a filter: or a module:, and not both.")
-    if strays:
-        raise UserError(f"There is no setting model.{next(iter(strays))}. A module's arguments go under model.args.")
+    if unknown_keys:
+        key = next(iter(unknown_keys))
+        raise UserError(f"There is no setting model.{key}. A module's arguments go under model.args.")
     code = code or load_code("model.module", design.module, config_dirs)
     try:
         inspect.signature(code.object).bind(in_channels=1, out_channels=1, **design.args)
@@ -83,7 +105,9 @@ def _of_module(model: ModelSettings, config_dirs: Sequence[Path], code: Code | N
             f"{design.module} does not fit model.args: {error}.\n"
             "It is built as Net(in_channels=, out_channels=, **args)."
         ) from error
-    return Blueprint(design, None, code.object, code_hash=None if design.module in SHIPPED else code.hash)
+    if design.module in SHIPPED:  # our own code is no part of a run's identity
+        return Blueprint(design, module=code.object)
+    return Blueprint(design, module=code.object, code_hash=code.hash)
 
 
 def backend_of(settings: Settings) -> "Backend":
@@ -95,7 +119,7 @@ def backend_of(settings: Settings) -> "Backend":
 def build(
     blueprint: Blueprint,
     graph: Graph,
-    classes: int,
+    outputs: int,
     backend: "Backend",
     cache_dir: Path,
     lambda_max: float | None = None,
@@ -109,10 +133,9 @@ def build(
     design = blueprint.design
     with short_of_memory():
         if blueprint.module is not None:
-            return Adapter(
-                blueprint.module, design.args, graph.adjacency, graph.features, classes, backend.plain()
-            ), None
+            adapter = Adapter(blueprint.module, design.args, graph.adjacency, graph.features, outputs, backend.plain())
+            return adapter, None
         assert blueprint.filter is not None
         exact = design.method == "exact"
-        bound = bind(blueprint.filter, graph.adjacency, backend, exact, design.rank, cache_dir, lambda_max)
-        return Network.of(design, bound, graph.features, classes, backend.ready()), bound
+        propagator = bind(blueprint.filter, graph.adjacency, backend, exact, design.rank, cache_dir, lambda_max)
+        return Network.of(design, propagator, graph.features, outputs, backend.ready()), propagator

@@ -6,8 +6,10 @@ from pydantic import ValidationError
 
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.errors import UserError
-from gcn_runner.settings.model import Design, Options, Shared
+from gcn_runner.nn.architectures import traits_of
+from gcn_runner.settings.model import Design, ModelSettings, Options, Shared
 from gcn_runner.settings.run import Settings
+from gcn_runner.spectral.filter import Filter
 
 log = logging.getLogger(__name__)
 
@@ -33,65 +35,96 @@ READS = {
     ),
 }
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
-# What each network has no place for.
-UNUSED = {
-    "stack": ("identity_lambda", "hidden_decay"),
-    "tuned_gcn": ("identity_lambda", "hidden_decay", "propagate"),
-    "gcn2": ("skip", "residual", "propagate", "filter_dropout", "filter_bias"),
-    "dagnn": ("identity_lambda", "hidden_decay", "propagate", "filter_dropout", "filter_bias"),
-    "grand": ("identity_lambda", "hidden_decay", "propagate", "filter_dropout", "filter_bias", "skip", "residual"),
-}
+SAVED_GROUPS = ("model", "K", "train", "split")  # which a checkpoint settles
+MODULE_SETTINGS = ("name", "filter", "module", "args", "space")
+
+Reasons = dict[str, str]  # for each setting that has no effect, why it has none
 
 
 def warn_of_idle_settings(settings: Settings, in_sweep: bool = False) -> None:
     """In a sweep, K is meant for those models that have one."""
-    reasons: dict[str, str] = {}
-    if "model" in READS[settings.task] and settings.model.name != "auto":
-        reasons |= {f"train.{key}": reason for key, reason in settings.train.idle().items()}
-        reasons |= {f"model.{key}": reason for key, reason in _of_model(settings).items()}
-        reasons |= {"K": f"{settings.model.name} has no order"} if settings.model.K is None and not in_sweep else {}
-    if settings.task == "timing":
-        reasons |= {f"train.{key}": "task=timing does not validate" for key in STOPPING}
+    reasons = _of_training(settings, in_sweep)
     for key, value in settings.given.items():
-        if not _reads(settings.task, key):
-            tasks = " or ".join(task for task in READS if _reads(task, key))
-            saved = settings.task == "predict" and key.partition(".")[0] in ("model", "K", "train", "split")
-            reasons[key] = "the model is the saved one" if saved else f"it goes with task={tasks}"
-        elif key.startswith("tune.") and settings.tune.name == "none":
-            reasons[key] = "it goes with tune=quick or tune=full"
-        if reason := reasons.get(key) or reasons.get(key.rpartition(".")[0]):
+        group = key.rpartition(".")[0]
+        reason = _of_task(settings, key) or reasons.get(key) or reasons.get(group)
+        if reason:
             log.warning("%s=%s has no effect: %s.", key, value, reason)
 
 
 def _reads(task: str, key: str) -> bool:
     key = key.replace("/", ".")
-    return any(f"{key}=" == own or f"{key}.".startswith(f"{own}.") for own in (*READS[task], *ANY_TASK))
+    entries = (*READS[task], *ANY_TASK)
+    if key in entries or f"{key}=" in entries:
+        return True
+    return any(key.startswith(f"{entry}.") for entry in entries)
 
 
-def _of_model(settings: Settings) -> dict[str, str]:
-    model = settings.model
-    own_filter = ":" in (model.filter or "")  # whose arguments may have any name
+def _of_task(settings: Settings, key: str) -> str | None:
+    """Why the task does not read this key, if it does not."""
+    if _reads(settings.task, key):
+        if key.startswith("tune.") and settings.tune.name == "none":
+            return "it goes with tune=quick or tune=full"
+        return None
+    if settings.task == "predict" and key.partition(".")[0] in SAVED_GROUPS:
+        return "the model is the saved one"
+    tasks = [task for task in READS if _reads(task, key)]
+    return f"it goes with task={' or '.join(tasks)}"
+
+
+def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
+    reasons: Reasons = {}
+    if "model" in READS[settings.task] and settings.model.name != "auto":
+        reasons |= _under("train", settings.train.idle())
+        reasons |= _under("model", _of_model(settings.model))
+        if settings.model.K is None and not in_sweep:
+            reasons["K"] = f"{settings.model.name} has no order"
+    if settings.task == "timing":
+        reasons |= _under("train", dict.fromkeys(STOPPING, "task=timing does not validate"))
+    return reasons
+
+
+def _under(group: str, reasons: Reasons) -> Reasons:
+    return {f"{group}.{key}": reason for key, reason in reasons.items()}
+
+
+def _of_model(model: ModelSettings) -> Reasons:
     try:
-        design, _ = model.divided(Options.model_fields if own_filter else ())
-        filter = None if own_filter or design.module else blueprint_of(model, ()).filter
+        if ":" in (model.filter or ""):
+            # Any of the options may be an argument of the user's function, so only the shared keys are judged.
+            design, _ = model.divided(Options.model_fields)
+            return {key: reason for key, reason in _of_network(design).items() if key in Shared.model_fields}
+        design, _ = model.divided()
+        if design.module:
+            keys = set(Design.model_fields) - set(MODULE_SETTINGS)
+            return dict.fromkeys(keys, "a torch module takes its settings under model.args")
+        return _of_network(design) | _of_filter(blueprint_of(model, ()).filter)
     except (ValidationError, UserError):
         return {}  # the task will say what is wrong
-    if design.module:
-        keys = set(Design.model_fields) - {"name", "filter", "module", "args", "space"}
-        return dict.fromkeys(keys, "a torch module takes its settings under model.args")
-    unused = [*UNUSED[design.network], *["skip"] * (design.network == "dagnn" and design.skip == "linear")]
-    reasons = dict.fromkeys(unused, f"model.network is {design.network}") | {"args": "it goes with model.module"}
+
+
+def _of_filter(filter: Filter | None) -> Reasons:
+    reasons: Reasons = {}
     if filter and filter.theta is None:
         reasons |= dict.fromkeys(("response_lr", "response_decay"), "the filter learns no scalars")
     if filter and filter.gains is None:
         reasons |= dict.fromkeys(("eta_lr", "eta_decay"), "the filter has no gains")
+    return reasons
+
+
+def _of_network(design: Design) -> Reasons:
+    traits = traits_of(design)
+    reasons = dict.fromkeys(traits.unused_settings(design), f"model.network is {design.network}")
+    reasons["args"] = "it goes with model.module"
     if design.propagate != "last" or not design.bias:
         reasons["filter_bias"] = "it goes with model.propagate=last and model.bias=true"
-    hidden_layers = design.layers - (design.network not in ("gcn2", "tuned_gcn"))
-    if hidden_layers < 1:
-        reasons |= dict.fromkeys(["hidden", *["norm"] * (design.network != "grand")], "there is no hidden layer")
-    if hidden_layers < 2:
-        reasons |= dict.fromkeys(["residual", *["skip"] * (design.skip == "initial")], "it takes two hidden layers")
-    if design.skip != "initial" and design.network != "gcn2":
+        if traits.filters_every_layer:  # where all that `propagate` can do is to move the bias
+            reasons["propagate"] = f"model.network is {design.network}"
+    if design.skip != "initial":
         reasons["skip_weight"] = "it goes with model.skip=initial"
-    return {key: reason for key, reason in reasons.items() if key in Shared.model_fields or not own_filter}
+    if traits.hidden_layers(design) < 1:
+        reasons |= dict.fromkeys(("hidden", "norm"), "there is no hidden layer")
+    if traits.hidden_layers(design) < 2:
+        reasons["residual"] = "it takes two hidden layers"
+        if design.skip == "initial":
+            reasons["skip"] = "it takes two hidden layers"
+    return {key: reason for key, reason in reasons.items() if key not in traits.always_reads}

@@ -1,4 +1,4 @@
-"""The short runs of layers that the built-in models share."""
+"""The short runs of layers that the built-in networks share."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from gcn_runner.nn.layers import (
     Keep,
     Layer,
     LayerNorm,
+    Layers,
     Parameter,
     Project,
     Propagate,
@@ -23,80 +24,129 @@ from gcn_runner.nn.layers import (
 from gcn_runner.settings.model import Design
 from gcn_runner.spectral.filter import Filter
 
-Layers = list[Layer]
-
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Makes the blocks of one design on one graph. A block's number i names its weights and its dropout."""
+    """Makes the blocks of one design on one graph. A block's `number` names its weights and its dropout.
+
+    Attributes:
+        theta: Where the filter's learned scalars start, if it has any.
+        features: How many channels the network takes.
+        outputs: How many it gives.
+        sparse: Whether the features are a sparse matrix.
+    """
 
     design: Design
     filter: Filter
     theta: np.ndarray | None
     features: int
-    classes: int
+    outputs: int
     sparse: bool
 
+    def inputs(self, number: int) -> int:
+        """How many channels a layer takes."""
+        return self.features if number == 0 else self.design.hidden
+
     def matrix(self, inputs: int, outputs: int, role: Role = "other", terms: int = 1) -> Parameter:
-        shape = inputs, terms * outputs
+        """`[inputs, terms · outputs]`. Under `glorot` it starts uniform within ±√(6 / (inputs + outputs))."""
+        shape = (inputs, terms * outputs)
         if self.design.init == "glorot":
-            return Parameter(shape, role, math.sqrt(6 / (inputs + outputs)))
-        return self._start(shape, role, inputs, outputs)
+            return Parameter(shape, role, bound=math.sqrt(6 / (inputs + outputs)))
+        return self._uniform(shape, role, inputs, outputs)
 
     def offsets(self, inputs: int, outputs: int) -> Parameter:
-        return (
-            Parameter((outputs,)) if self.design.init == "glorot" else self._start((outputs,), "other", inputs, outputs)
-        )
+        """`[outputs]`: the bias that goes with a matrix. Under `glorot` it starts at 0."""
+        if self.design.init == "glorot":
+            return Parameter((outputs,))
+        return self._uniform((outputs,), "other", inputs, outputs)
 
-    def _start(self, shape: tuple[int, ...], role: Role, inputs: int, outputs: int) -> Parameter:
+    def _uniform(self, shape: tuple[int, ...], role: Role, inputs: int, outputs: int) -> Parameter:
+        """Within ±1/√inputs as in torch, or under `grand` with mean -s and deviation s = 1/√outputs."""
         if self.design.init == "grand":
-            return Parameter(shape, role, math.sqrt(3 / outputs), -1 / math.sqrt(outputs))  # its mean and deviation
-        return Parameter(shape, role, 1 / math.sqrt(inputs))
+            return Parameter(shape, role, bound=math.sqrt(3 / outputs), centre=-1 / math.sqrt(outputs))
+        return Parameter(shape, role, bound=1 / math.sqrt(inputs))
 
-    def dropout(self, i: int, last: bool = False) -> Layer:
+    def dropout(self, number: int, last: bool = False) -> Layer:
+        """On a layer's input."""
         design = self.design
-        if i == 0 and design.input_dropout is not None:
-            return Dropout(design.input_dropout, i)
-        return Dropout(design.dropout if design.dropout_at == "all" or i == 0 or last else 0, i)
+        if number == 0 and design.input_dropout is not None:
+            return Dropout(design.input_dropout, site=number)
+        if number == 0 or last or design.dropout_at == "all":
+            return Dropout(design.dropout, site=number)
+        return Dropout(0, site=number)
 
-    def project(self, i: int, inputs: int, outputs: int, terms: int = 1, name: str = "weight") -> Layer:
-        return Project(f"{i}.{name}", self.matrix(inputs, outputs, "other" if i else "input", terms))
+    def project(self, number: int, inputs: int, outputs: int, terms: int = 1, name: str = "weight") -> Layer:
+        """H W."""
+        role: Role = "input" if number == 0 else "other"
+        return Project(f"{number}.{name}", self.matrix(inputs, outputs, role, terms))
 
-    def bias(self, i: int, inputs: int, outputs: int, terms: int = 1) -> Layers:
-        return [Bias(f"{i}.bias", self.offsets(inputs, outputs), terms)] * self.design.bias
+    def bias(self, number: int, inputs: int, outputs: int, terms: int = 1) -> Layers:
+        """H + b, if the design has biases."""
+        if not self.design.bias:
+            return []
+        return [Bias(f"{number}.bias", self.offsets(inputs, outputs), terms)]
 
-    def linear(self, i: int, inputs: int, outputs: int) -> Layers:
+    def linear(self, number: int, inputs: int, outputs: int) -> Layers:
         """H W + b."""
-        return [self.project(i, inputs, outputs), *self.bias(i, inputs, outputs)]
+        return [self.project(number, inputs, outputs), *self.bias(number, inputs, outputs)]
 
-    def propagate(self, i: int, width: int) -> Layer:
-        return Propagate(str(i), self.filter, self.theta, width)
+    def propagate(self, number: int, width: int) -> Layer:
+        """g(L) H, for H of `width` channels."""
+        return Propagate(str(number), self.filter, self.theta, width)
 
-    def convolution(self, i: int, inputs: int, outputs: int) -> Layers:
-        """Σ_m b_m(L) H W_m + b, and H W' under a linear skip. Where an MLP's output is filtered, so is its bias."""
-        design, terms = self.design, self.filter.matrices
-        own = replace(self, design=design.model_copy(update={"init": "glorot"})) if design.init == "pyg" else self
-        project, propagate = own.project(i, inputs, outputs, terms), self.propagate(i, outputs)
-        noise = Dropout(design.filter_dropout, design.layers + i)
-        commutes = terms == 1 and not (self.filter.has_scalars or noise.rate or (self.sparse and i == 0))
+    def convolution(self, number: int, inputs: int, outputs: int) -> Layers:
+        """Σ_m b_m(L) H W_m + b, and under a linear skip also + H W'."""
+        blocks = self
+        if self.design.init == "pyg":  # PyG starts its convolutions as Glorot did, and its linear maps as torch does
+            blocks = replace(self, design=self.design.model_copy(update={"init": "glorot"}))
+        layers = blocks._filtered(number, inputs, outputs)
+        if self.design.skip != "linear":
+            return layers
+        skip = Skip("input", via=self.project(number, inputs, outputs, name="skip"))
+        return [Keep("input"), *layers, skip]
+
+    def _filtered(self, number: int, inputs: int, outputs: int) -> Layers:
+        """Σ_m b_m(L) H W_m + b. Where an MLP's output is filtered, so is its bias: Σ_m b_m(L) (H W_m + b)."""
+        design = self.design
+        terms = self.filter.matrices
+        project = self.project(number, inputs, outputs, terms)
+        dropout = Dropout(design.filter_dropout, site=design.layers + number)
+        propagate = self.propagate(number, outputs)
         if design.bias and design.propagate == "last" and design.filter_bias == "before":
-            layers = [project, *own.bias(i, inputs, outputs, terms), noise, propagate]
-        elif commutes and inputs <= outputs:  # the narrower side is the cheaper one to filter
-            layers = [propagate, project, *own.bias(i, inputs, outputs)]
-        else:
-            layers = [project, noise, propagate, *own.bias(i, inputs, outputs)]
-        if design.skip == "linear":
-            return [Keep("input"), *layers, Skip("input", via=self.project(i, inputs, outputs, name="skip"))]
-        return layers
+            return [project, *self.bias(number, inputs, outputs, terms), dropout, propagate]
+        bias = self.bias(number, inputs, outputs)
+        if inputs <= outputs and self._may_filter_first(number):  # the narrower side is the cheaper one to filter
+            return [propagate, project, *bias]
+        return [project, dropout, propagate, *bias]
+
+    def _may_filter_first(self, number: int) -> bool:
+        """Whether (g(L) H) W can stand for g(L) (H W)."""
+        if self.sparse and number == 0:
+            return False
+        return self.filter.matrices == 1 and not self.filter.has_scalars and not self.design.filter_dropout
 
     def norm(self, name: str, width: int) -> Layers:
-        kind = {"batch": BatchNorm, "layer": LayerNorm}.get(self.design.norm)
-        return [kind(name, width)] if kind else []
+        if self.design.norm == "batch":
+            return [BatchNorm(name, width)]
+        if self.design.norm == "layer":
+            return [LayerNorm(name, width)]
+        return []
 
-    def activation(self, i: int) -> Layers:
-        """What follows a hidden layer: the initial skip, the normalization, ReLU and the residual link."""
-        design, initial = self.design, self.design.skip == "initial"
-        layers: Layers = [Scale(1 - design.skip_weight), Skip("initial")] * (initial and i > 0)
-        layers += [*self.norm(str(i), design.hidden), ReLU()]
-        layers += [Skip("residual")] * (design.residual and i > 0) + [Keep("residual")] * design.residual
-        return layers + [Keep("initial", design.skip_weight)] * (initial and i == 0)
+    def activation(self, number: int) -> Layers:
+        """What follows a hidden layer Z: ReLU(norm((1 - α) Z + α H_0)) + H, of which the design picks the parts.
+
+        H_0 is the first hidden layer, and H the one before this.
+        """
+        design = self.design
+        is_first = number == 0
+        layers: Layers = []
+        if design.skip == "initial" and not is_first:
+            layers += [Scale(1 - design.skip_weight), Skip("initial")]
+        layers += [*self.norm(str(number), design.hidden), ReLU()]
+        if design.residual and not is_first:
+            layers.append(Skip("residual"))
+        if design.residual:
+            layers.append(Keep("residual"))
+        if design.skip == "initial" and is_first:
+            layers.append(Keep("initial", design.skip_weight))
+        return layers

@@ -1,22 +1,32 @@
-"""The layers of the built-in models. Each is a frozen record that names its parameters and maps a Signal."""
+"""The layers of the built-in networks. Each is a frozen record that names its parameters and maps a Signal.
+
+H is a layer's input, `[seeds, rows, channels]`. Networks are put together before torch is loaded, so a layer
+that needs more than a tensor's methods imports torch when it is called.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from gcn_runner.nn.model import Weights
-from gcn_runner.nn.signal import Signal
 from gcn_runner.ops import dropout
-from gcn_runner.ops.primitives import Affine
-from gcn_runner.propagation.interface import Pass
 from gcn_runner.spectral.filter import Filter
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from gcn_runner.nn.model import Weights
+    from gcn_runner.nn.signal import Signal
+    from gcn_runner.propagation.interface import Pass
+
 Role = Literal["input", "hidden", "other", "response", "eta", "statistic"]
-NORM_EPSILON, NORM_MOMENTUM = 1e-5, 0.1  # as in torch
+
+# As in torch.
+NORM_EPSILON = 1e-5
+NORM_MOMENTUM = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +44,14 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """What the layers of one forward pass share. Without a `draw`, it is an evaluation."""
+    """What the layers of one forward pass share.
+
+    Attributes:
+        draw: The randomness of a training pass. An evaluation has none.
+        passes: A layer takes the next of these each time that it applies the filter.
+        targets: How many of the first rows the pass is for.
+        kept: Signals that earlier layers left for later ones.
+    """
 
     weights: Weights
     draw: dropout.Draw | None
@@ -44,7 +61,12 @@ class Flow:
 
 
 class Layer:
-    """`passes` is how often it applies the filter. One that `reads_all_nodes` in training rules out pruning there."""
+    """A step of a network.
+
+    Attributes:
+        passes: How often it applies the filter.
+        reads_all_nodes: Whether it does so in training, which rules out pruning there.
+    """
 
     passes = 0
     reads_all_nodes = False
@@ -52,8 +74,19 @@ class Layer:
     def parameters(self) -> dict[str, Parameter]:
         return {}
 
+    def extra_channels(self) -> int:
+        """How many values it holds for each node in training, beyond those that its matrices give."""
+        return 0
+
+    def stored(self, weights: Weights) -> Weights:
+        """All of the network's weights, with this layer's as a checkpoint holds them."""
+        return weights
+
     def __call__(self, h: Signal, flow: Flow) -> Signal:
         raise NotImplementedError
+
+
+Layers = list[Layer]
 
 
 def through(layers: Sequence[Layer], h: Signal, flow: Flow) -> Signal:
@@ -64,16 +97,20 @@ def through(layers: Sequence[Layer], h: Signal, flow: Flow) -> Signal:
 
 @dataclass(frozen=True)
 class Dropout(Layer):
-    """No two in a model may have the same `site`, or they would drop the same values."""
+    """No two in a network may have the same `site`, or they would drop the same values."""
 
     rate: float
     site: int
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
-        return h.dropped(dropout.Dropout(flow.draw, self.site, self.rate)) if flow.draw and self.rate else h
+        if flow.draw is None or not self.rate:
+            return h
+        return h.dropped(dropout.Dropout(flow.draw, self.site, self.rate))
 
 
 class ReLU(Layer):
+    """max(H, 0)."""
+
     def __call__(self, h: Signal, flow: Flow) -> Signal:
         return h.relu()
 
@@ -90,7 +127,7 @@ class Learned(Layer):
 
 
 class Project(Learned):
-    """H W. The matrices of a filter's terms stand side by side."""
+    """H W, for W of `[inputs, terms · outputs]`. The matrices of a filter's terms stand side by side."""
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
         return h @ flow.weights[self.name]
@@ -98,65 +135,98 @@ class Project(Learned):
 
 @dataclass(frozen=True)
 class Bias(Learned):
-    """H + b, for each of `terms` blocks of channels."""
+    """H + b, with the same b for each of `terms` blocks of channels."""
 
     terms: int = 1
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
         bias = flow.weights[self.name]
-        return h.shifted(bias if self.terms == 1 else bias.repeat(1, self.terms))
+        if self.terms > 1:
+            bias = bias.repeat(1, self.terms)
+        return h.shifted(bias)
 
 
 @dataclass(frozen=True)
 class NearIdentity(Learned):
-    """H ((1 - β) I + β W)."""
+    """H ((1 - β) I + β W), for a square W."""
 
     beta: float
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
-        w = flow.weights[self.name]
-        key = f"identity {w.shape[1]}"
-        if key not in flow.kept:
-            flow.kept[key] = h.like(torch.eye(w.shape[1], dtype=w.dtype, device=w.device)[None])
-        return h @ h.ops.combine(Affine(w.shape[1], w, self.beta, flow.kept[key].values(), 1 - self.beta))
+        import torch
+
+        matrix = flow.weights[self.name]
+        width = matrix.shape[1]
+        key = f"identity {width}"
+        if key not in flow.kept:  # one serves all layers
+            flow.kept[key] = h.like(torch.eye(width, dtype=matrix.dtype, device=matrix.device)[None])
+        mixed = h.like(matrix).times(self.beta).plus(flow.kept[key].values(), 1 - self.beta)
+        return h @ mixed.values()
 
 
 @dataclass(frozen=True, eq=False)
 class Propagate(Layer):
-    """Σ_m b_m(L) H_m for the blocks of channels H_m, or Σ_m θ_m b_m(L) H where the filter has scalars."""
+    """Σ_m b_m(L) H_m for the blocks of channels H_m, or Σ_m θ_m b_m(L) H where the filter has scalars.
+
+    Attributes:
+        theta: Where θ starts, `[terms]`, if it is learned.
+        width: The channels of its result.
+    """
 
     name: str
     filter: Filter
-    theta: np.ndarray | None  # where it starts
+    theta: np.ndarray | None
     width: int
     passes = 1
 
     def parameters(self) -> dict[str, Parameter]:
-        found = {}
+        parameters = {}
         if self.theta is not None:
-            start = np.repeat(self.theta[:, None], self.width, 1) if self.filter.per_channel else self.theta
-            found[f"{self.name}.theta"] = Parameter(start.shape, "response", centre=start)
+            start = self.theta
+            if self.filter.per_channel:
+                start = np.repeat(start[:, None], self.width, axis=1)
+            parameters[f"{self.name}.theta"] = Parameter(start.shape, "response", centre=start)
         if self.filter.gains:
-            found[f"{self.name}.eta"] = Parameter((len(self.filter.eta),), "eta", centre=np.array(self.filter.eta))
-        return found
+            eta = np.array(self.filter.eta)
+            parameters[f"{self.name}.eta"] = Parameter(eta.shape, "eta", centre=eta)
+        return parameters
 
     def scalars(self, weights: Weights) -> Tensor | None:
-        """`[seeds, terms, channels|1]`."""
+        """θ_m · gains(η)_m as `[seeds, terms, channels|1]`. A filter may have either factor, or neither."""
+        import torch
+
         theta = weights.get(f"{self.name}.theta")
         if theta is not None:
-            theta = (theta.relu() if self.filter.nonnegative else theta).view(*theta.shape[:2], -1)
+            if self.filter.nonnegative:
+                theta = theta.relu()
+            seeds, terms = theta.shape[:2]
+            theta = theta.view(seeds, terms, -1)
         if self.filter.gains is None:
             return theta
         gains = torch.stack([self.filter.gains(eta) for eta in weights[f"{self.name}.eta"]])[:, :, None]
         return gains if theta is None else theta * gains
 
+    def stored(self, weights: Weights) -> Weights:
+        """The gains may be the user's code, which no checkpoint holds. So they are multiplied into θ."""
+        if self.filter.gains is None:
+            return weights
+        scalars = self.scalars(weights)
+        assert scalars is not None
+        folded = dict(weights)
+        folded[f"{self.name}.theta"] = scalars if self.filter.per_channel else scalars[:, :, 0]
+        del folded[f"{self.name}.eta"]
+        return folded
+
     def __call__(self, h: Signal, flow: Flow) -> Signal:
-        z = h.values().unflatten(2, (self.filter.matrices, -1))
-        return h.like(next(flow.passes)(h.ops, z, self.scalars(flow.weights)))
+        apply_filter = next(flow.passes)
+        terms = h.values().unflatten(2, (self.filter.matrices, -1))
+        return h.like(apply_filter(h.ops, terms, self.scalars(flow.weights)))
 
 
 @dataclass(frozen=True)
 class Scale(Layer):
+    """factor · H."""
+
     factor: float
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
@@ -165,7 +235,7 @@ class Scale(Layer):
 
 @dataclass(frozen=True)
 class Keep(Layer):
-    """Keeps `share` · H under a name, for a skip."""
+    """H, of which it keeps `share` · H under a name, for a `Skip`."""
 
     key: str
     share: float | None = None
@@ -188,12 +258,14 @@ class Skip(Layer):
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
         kept = flow.kept[self.key]
-        return h.plus((self.via(kept, flow) if self.via else kept).values())
+        if self.via:
+            kept = self.via(kept, flow)
+        return h.plus(kept.values())
 
 
 @dataclass(frozen=True)
 class LayerNorm(Layer):
-    """γ ⊙ (H - μ) / σ + β, with each node's μ and σ over its channels."""
+    """γ ⊙ (H - μ) / σ + β, with each node's μ and σ over its channels. γ and β are `[channels]`."""
 
     name: str
     width: int
@@ -205,8 +277,10 @@ class LayerNorm(Layer):
         }
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
-        standard = h.like(torch.nn.functional.layer_norm(h.values(), (self.width,), eps=NORM_EPSILON))
-        return standard.times(flow.weights[f"{self.name}.scale"]).shifted(flow.weights[f"{self.name}.shift"])
+        from torch.nn.functional import layer_norm
+
+        standardized = h.like(layer_norm(h.values(), (self.width,), eps=NORM_EPSILON))
+        return standardized.times(flow.weights[f"{self.name}.scale"]).shifted(flow.weights[f"{self.name}.shift"])
 
 
 class BatchNorm(LayerNorm):
@@ -215,37 +289,61 @@ class BatchNorm(LayerNorm):
     reads_all_nodes = True
 
     def parameters(self) -> dict[str, Parameter]:
-        starts = {f"{self.name}.mean": 0.0, f"{self.name}.variance": 1.0}
-        return super().parameters() | {key: Parameter((self.width,), "statistic", 0, at) for key, at in starts.items()}
+        return super().parameters() | {
+            f"{self.name}.mean": Parameter((self.width,), "statistic"),
+            f"{self.name}.variance": Parameter((self.width,), "statistic", centre=1.0),
+        }
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
-        scale, shift, mean, variance = (flow.weights[key] for key in self.parameters())
         if flow.draw:
-            running_mean, running_variance = mean, variance
             values, mean, variance = h.ops.moments(h.values())
             h = h.like(values)
-            with torch.no_grad():
-                running_mean.lerp_(mean, NORM_MOMENTUM)
-                running_variance.lerp_(variance * (h.rows / max(1, h.rows - 1)), NORM_MOMENTUM)
-        factor = scale / (variance + NORM_EPSILON).sqrt()
-        return h.times(factor).shifted(shift - mean * factor)
+            self._update_statistics(flow.weights, mean, variance, h.rows)
+        else:
+            mean = flow.weights[f"{self.name}.mean"]
+            variance = flow.weights[f"{self.name}.variance"]
+        factor = flow.weights[f"{self.name}.scale"] / (variance + NORM_EPSILON).sqrt()
+        return h.times(factor).shifted(flow.weights[f"{self.name}.shift"] - mean * factor)
+
+    def _update_statistics(self, weights: Weights, mean: Tensor, variance: Tensor, rows: int) -> None:
+        """running ← running + momentum · (new - running), where the new variance is the unbiased one."""
+        import torch
+
+        unbiasing = rows / max(1, rows - 1)
+        with torch.no_grad():
+            weights[f"{self.name}.mean"].lerp_(mean, NORM_MOMENTUM)
+            weights[f"{self.name}.variance"].lerp_(variance * unbiasing, NORM_MOMENTUM)
 
 
 @dataclass(frozen=True)
 class GatedHops(Layer):
-    """Σ_{k=0..K} σ(Z_k w + b) Z_k, where Z_k is H filtered k times. Each node has a gate for each hop."""
+    """Σ_{k=0..K} σ(Z_k w + b) Z_k, where Z_k is H filtered k times. Each node has a gate for each hop.
 
-    passes: int = field()
-    w: Parameter
-    b: Parameter
+    K is `passes`, the `weight` w is `[channels, 1]`, and the `bias` b is `[1]`.
+    """
+
+    passes: int = field()  # which takes away the default of `Layer`
+    weight: Parameter
+    bias: Parameter
 
     def parameters(self) -> dict[str, Parameter]:
-        return {"gate.weight": self.w, "gate.bias": self.b}
+        return {"gate.weight": self.weight, "gate.bias": self.bias}
+
+    def extra_channels(self) -> int:
+        copies = 4  # of each hop: itself, joined to the others, gated, and its gradient
+        channels = self.weight.shape[0]
+        return copies * self.passes * channels
 
     def __call__(self, h: Signal, flow: Flow) -> Signal:
+        import torch
+
         hops = [h.computed()]
         for _ in range(self.passes):
-            hops.append(h.like(next(flow.passes)(h.ops, hops[-1].values().unsqueeze(2), None)))
-        z = torch.cat([hop.first(flow.targets).values() for hop in hops], 1)
-        gates = (h.like(z) @ flow.weights["gate.weight"]).shifted(flow.weights["gate.bias"]).values().sigmoid()
-        return h.like((gates * z).unflatten(1, (len(hops), -1)).sum(1))
+            apply_filter = next(flow.passes)
+            one_term = hops[-1].values().unsqueeze(2)
+            hops.append(h.like(apply_filter(h.ops, one_term, None)))
+        # The hops stand one below another, so that one product gives all the gates.
+        z = torch.cat([hop.first(flow.targets).values() for hop in hops], dim=1)
+        scores = (h.like(z) @ flow.weights["gate.weight"]).shifted(flow.weights["gate.bias"])
+        gated = scores.values().sigmoid() * z
+        return h.like(gated.unflatten(1, (len(hops), -1)).sum(dim=1))

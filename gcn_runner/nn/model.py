@@ -31,13 +31,13 @@ class Model(Protocol):
         """For each of the weights that the optimizer moves."""
 
     def view(self, targets: np.ndarray, training: bool = False) -> Any:
-        """Whatever `forward` needs of the graph, to give the logits of these nodes."""
+        """Whatever `forward` needs of the graph, to give the outputs of these nodes."""
 
     def forward(self, ops: Ops, weights: Weights, view: Any, draw: Draw | None = None) -> Tensor:
-        """`[seeds, targets, classes]`. With a `draw`, it is a training pass."""
+        """`[seeds, targets, outputs]`. With a `draw`, it is a training pass."""
 
     def embed(self, ops: Ops, weights: Weights, view: Any) -> Tensor:
-        """The targets' last hidden activations, or their logits if there are none to be had."""
+        """The targets' last hidden activations, or their outputs if there are none to be had."""
 
     def stored(self, weights: Weights) -> Weights:
         """The weights as a checkpoint holds them."""

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from gcn_runner import machine
 from gcn_runner.errors import UserError
-from gcn_runner.nn import architectures
-from gcn_runner.nn.blocks import Blocks, Layers
-from gcn_runner.nn.layers import Flow, Parameter, Propagate, through
+from gcn_runner.nn.architectures import architecture_of, traits_of
+from gcn_runner.nn.blocks import Blocks
+from gcn_runner.nn.layers import Flow, Layers, Parameter, through
 from gcn_runner.nn.model import Weights
 from gcn_runner.nn.signal import Signal
 from gcn_runner.ops.autograd import Ops
@@ -26,7 +26,13 @@ from gcn_runner.propagation.interface import Plan, Propagator
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
 
-COPIES = {"ops": 3, "blas": 9}  # of a matrix's output, that training holds beside it
+FLOAT_BYTES = 4
+
+# How many copies training holds of a matrix's output, by what does the filter's arithmetic.
+OUTPUT_COPIES = {"ops": 4, "blas": 10}
+# And of the features.
+FILTERED_FEATURE_COPIES = 4
+SPARSE_FEATURE_COPIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +46,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The `body` ends in the embedding, and the `head` maps that to the logits. See `Model` for the methods."""
+    """The `body` ends in the embedding, and the `head` maps that to the outputs. See `Model` for the methods."""
 
     design: Design
     body: Layers
@@ -51,71 +57,82 @@ class Network:
 
     @classmethod
     def of(
-        cls, design: Design, propagator: Propagator, features: sp.csr_array | np.ndarray, classes: int, backend: Backend
+        cls, design: Design, propagator: Propagator, features: sp.csr_array | np.ndarray, outputs: int, backend: Backend
     ) -> "Network":
+        assemble, traits = architecture_of(design)
         filter = propagator.filter
-        if design.network in ("gcn2", "dagnn", "grand") and (filter.has_scalars or filter.terms > 1):
+        if traits.fixed_filter and (filter.has_scalars or filter.terms > 1):
             raise UserError(f"model.network={design.network} needs a fixed filter of one term, such as gcn.")
-        if design.network == "grand" and not isinstance(features, np.ndarray):
-            cure = "Set model.network=stack, which filters the first hidden layer instead."
-            machine.require_memory(4 * math.prod(features.shape), "Filtering the features themselves", cure)
-            features = features.toarray()
-        theta, sparse = filter.start(propagator.frequencies), sp.issparse(features)
-        blocks = Blocks(design, filter, theta, features.shape[1], classes, sparse)
-        body, head = getattr(architectures, design.network)(blocks)
+        if traits.filters_features:
+            features = _dense(features)
+        theta = filter.start(propagator.frequencies)
+        body, head = assemble(Blocks(design, filter, theta, features.shape[1], outputs, sp.issparse(features)))
         return cls(design, body, head, propagator, features, backend)
 
     @property
     def layers(self) -> Layers:
-        return [*self.body, *self.head]
+        return self.body + self.head
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        return {name: own for layer in self.layers for name, own in layer.parameters().items()}
+        parameters: dict[str, Parameter] = {}
+        for layer in self.layers:
+            parameters |= layer.parameters()
+        return parameters
+
+    @cached_property
+    def learned(self) -> dict[str, Parameter]:
+        """The parameters that the optimizer moves."""
+        return {name: parameter for name, parameter in self.parameters.items() if parameter.role != "statistic"}
 
     @cached_property
     def footprint(self) -> Footprint:
         """Reckoned without pruning."""
-        learned, engine = [own for own in self.parameters.values() if own.role != "statistic"], self.propagator.engine
-        nodes, stored = self.features.shape[0], self.features.size
-        matrices = [own.shape for own in learned if len(own.shape) == 2 and own.role != "response"]
-        channels = (1 + COPIES[engine]) * sum(shape[1] for shape in matrices)
-        channels += 4 * (self.design.K or 0) * matrices[-1][0] * (self.design.network == "dagnn")
-        inputs = stored * (4 if self.design.network == "grand" else 2 if sp.issparse(self.features) else 1)
-        return Footprint(sum(math.prod(own.shape) for own in learned), inputs, nodes * channels, engine)
+        engine = self.propagator.engine
+        count = 0
+        channels = sum(layer.extra_channels() for layer in self.layers)
+        for parameter in self.learned.values():
+            count += math.prod(parameter.shape)
+            is_matrix = len(parameter.shape) == 2 and parameter.role != "response"
+            if is_matrix:
+                channels += OUTPUT_COPIES[engine] * parameter.shape[1]
+        nodes = self.features.shape[0]
+        return Footprint(count, self.features.size * self._feature_copies(), nodes * channels, engine)
+
+    def _feature_copies(self) -> int:
+        if traits_of(self.design).filters_features:
+            return FILTERED_FEATURE_COPIES
+        return SPARSE_FEATURE_COPIES if sp.issparse(self.features) else 1
 
     def initial(self, seeds: np.ndarray) -> Weights:
         weights = {}
         for name, parameter in self.parameters.items():
-            values = np.zeros((len(seeds), *parameter.shape), np.float32)
-            for seed, own in zip(seeds, values, strict=True) if parameter.bound else ():
-                np.random.default_rng([seed, *_stream(name)]).random(dtype=np.float32, out=own)
-                own -= 0.5
-                own *= np.float32(2 * parameter.bound)
-            values += np.float32(parameter.centre)
+            values = _starting_values(name, parameter, seeds)
             weights[name] = self.backend.tensor(values).clone()  # torch starts its copy on a cache line
         return weights
 
     def rates(self, train: Train) -> dict[str, Rates]:
-        design, other = self.design, train.weight_decay if train.decay == "all" else 0.0
+        design = self.design
+        later_decay = train.weight_decay if train.decay == "all" else 0.0
         by_role = {
             "input": Rates(train.lr, train.weight_decay),
-            "hidden": Rates(train.lr, other if design.hidden_decay is None else design.hidden_decay),
-            "other": Rates(train.lr, other),
-            "response": Rates(design.response_lr or train.lr, design.response_decay),
-            "eta": Rates(design.eta_lr or train.lr, design.eta_decay),
+            "hidden": Rates(train.lr, _or_default(design.hidden_decay, later_decay)),
+            "other": Rates(train.lr, later_decay),
+            "response": Rates(_or_default(design.response_lr, train.lr), design.response_decay),
+            "eta": Rates(_or_default(design.eta_lr, train.lr), design.eta_decay),
         }
-        return {name: by_role[own.role] for name, own in self.parameters.items() if own.role != "statistic"}
+        return {name: by_role[parameter.role] for name, parameter in self.learned.items()}
 
     def view(self, targets: np.ndarray, training: bool = False) -> View:
         needed = targets
         if training and any(layer.reads_all_nodes for layer in self.layers):
-            needed = np.concatenate([targets, np.setdiff1d(np.arange(self.features.shape[0]), targets)])
+            others = np.setdiff1d(np.arange(self.features.shape[0]), targets)
+            needed = np.concatenate([targets, others])
         plan = self.propagator.plan(needed, sum(layer.passes for layer in self.layers))
         rows = self.features[plan.nodes]
-        return View(
-            plan, Sparse(rows, plan.nodes) if sp.issparse(rows) else self.backend.tensor(rows)[None], len(targets)
-        )
+        if sp.issparse(rows):
+            return View(plan, Sparse(rows, plan.nodes), len(targets))
+        return View(plan, self.backend.tensor(rows)[None], len(targets))
 
     def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None) -> Tensor:
         return _run(self.layers, ops, weights, view, draw)
@@ -124,23 +141,49 @@ class Network:
         return _run(self.body or self.head, ops, weights, view, None)
 
     def stored(self, weights: Weights) -> Weights:
-        """A filter's gains may be the user's code, so they are multiplied into its scalars."""
-        folded = dict(weights)
         for layer in self.layers:
-            if isinstance(layer, Propagate) and layer.filter.gains and (scalars := layer.scalars(weights)) is not None:
-                folded[f"{layer.name}.theta"] = scalars if layer.filter.per_channel else scalars[:, :, 0]
-                del folded[f"{layer.name}.eta"]
-        return folded
+            weights = layer.stored(weights)
+        return weights
 
 
 def _run(layers: Layers, ops: Ops, weights: Weights, view: View, draw: Draw | None) -> Tensor:
-    h = Signal(ops, view.plan.nodes, view.features, len(view.plan.nodes))
+    """`[seeds, targets, channels]`: the view's features, put through these layers."""
+    nodes = view.plan.nodes
+    h = Signal(ops, nodes, view.features, len(nodes))
     if draw and draw.node_rate:
-        h = h.dropped(Dropout(draw, 0, 0.0, draw.node_rate))
-    return through(layers, h, Flow(weights, draw, iter(view.plan.passes), view.targets)).first(view.targets).values()
+        h = h.dropped(Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate))
+    flow = Flow(weights, draw, iter(view.plan.passes), view.targets)
+    return through(layers, h, flow).first(view.targets).values()
+
+
+def _dense(features: sp.csr_array | np.ndarray) -> np.ndarray:
+    if isinstance(features, np.ndarray):
+        return features
+    cure = "Set model.network=stack, which filters the first hidden layer instead."
+    machine.require_memory(FLOAT_BYTES * math.prod(features.shape), "Filtering the features themselves", cure)
+    return features.toarray()
+
+
+def _or_default(value: float | None, default: float) -> float:
+    """A rate of 0 is a value like any other."""
+    return default if value is None else value
+
+
+def _starting_values(name: str, parameter: Parameter, seeds: np.ndarray) -> np.ndarray:
+    """`[seeds, *shape]`: centre + 2 · bound · (u - 1/2), for u uniform in [0, 1)."""
+    values = np.zeros((len(seeds), *parameter.shape), np.float32)
+    if parameter.bound:
+        for seed, noise in zip(seeds, values, strict=True):
+            np.random.default_rng([seed, *_stream(name)]).random(dtype=np.float32, out=noise)
+            noise -= 0.5
+            noise *= np.float32(2 * parameter.bound)
+    values += np.float32(parameter.centre)
+    return values
 
 
 def _stream(name: str) -> list[int]:
     """Which of a seed's streams of random numbers a parameter starts from."""
     layer, _, kind = name.partition(".")
-    return [int(layer)] if kind == "weight" and layer.isdigit() else [zlib.crc32(name.encode()), 1]
+    if kind == "weight" and layer.isdigit():
+        return [int(layer)]
+    return [zlib.crc32(name.encode()), 1]  # of two numbers, so that it is no layer's

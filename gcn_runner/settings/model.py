@@ -37,7 +37,7 @@ class Options(Group):
     filter that takes an argument of the same name gets the key instead.
     """
 
-    network: Literal["stack", "tuned_gcn", "gcn2", "dagnn", "grand"] = "stack"
+    network: str = "stack"  # one of nn/architectures.py, which checks the name
     norm: Literal["none", "batch", "layer"] = "none"
     skip: Literal["none", "linear", "initial"] = "none"
     skip_weight: Annotated[NonNegative, Field(le=1)] = 0.1

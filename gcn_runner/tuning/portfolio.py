@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.graph import Graph, Split
+from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
 
@@ -78,8 +79,10 @@ def epoch_seconds(graph: Graph, design: Design, train: Train) -> float:
     )
     inputs = graph.features.size * (4 + width / 16 if dense else 2 + width / 6) * (1 + (design.skip == "linear"))
     layer = nodes * width * (8 + width / 8 + 8 * (design.norm != "none") + width / 8 * (design.skip == "linear"))
-    filtered = len(graph.classes) if design.propagate == "last" or design.network == "dagnn" else width
+    traits = traits_of(design)
+    filtered = len(graph.classes) if design.propagate == "last" or traits.filters_outputs else width
     hops = 0 if design.filter == "mlp" else design.K or design.layers
     spreading = hops * (graph.adjacency.nnz + 4 * nodes) * (16 + max(16, filtered)) / 4
     passes = (2 * train.views + 1) / 3 if train.consistency else 1
-    return 1e-9 * passes * (inputs + layer * max(1, design.layers - (design.network == "stack")) + spreading) + 3e-4
+    layers = max(1, traits.hidden_layers(design) + traits.extra_work)
+    return 1e-9 * passes * (inputs + layer * layers + spreading) + 3e-4
