@@ -8,6 +8,8 @@ from gcn_runner.settings.datasets import Planetoid
 from gcn_runner.spectral.decompose import eigenbasis
 from gcn_runner.spectral.laplacian import largest_eigenvalue
 
+HALF_A_POINT = 0.5  # fixed, so that a fault which scatters our seeds cannot widen it
+
 
 @pytest.mark.parametrize(
     ("words", "published"),
@@ -19,9 +21,9 @@ from gcn_runner.spectral.laplacian import largest_eigenvalue
 )
 def test_100_seeds_agree_with_table_3(gcn, planetoid_dir, words, published):
     (row,) = gcn("experiment=table3", "model=gcn", "K=3", *words.split()).rows("table3.csv")
-    ours, deviation = 100 * float(row["ours"]), 100 * float(row["std"])
-    assert abs(ours - published) <= max(0.5, 3 * deviation * (2 / 100) ** 0.5)
-    assert (row["runs"], row["agrees"], 100 * float(row["published"])) == ("100", "yes", pytest.approx(published))
+    assert 100 * float(row["ours"]) == pytest.approx(published, abs=HALF_A_POINT)
+    assert 100 * float(row["published"]) == pytest.approx(published)
+    assert (row["runs"], row["agrees"]) == ("100", "yes")
 
 
 @pytest.mark.parametrize(
