@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gcn_runner.errors import UserError
 from gcn_runner.nn.blocks import Blocks
-from gcn_runner.nn.layers import GatedHops, Keep, Layers, NearIdentity, Parameter, ReLU, Scale, Skip
+from gcn_runner.nn.layers import Dropout, GatedHops, Keep, Layers, NearIdentity, Parameter, ReLU, Scale, Skip
 from gcn_runner.nn.traits import Traits
 from gcn_runner.settings.messages import suggestion
 from gcn_runner.settings.model import Design
@@ -143,6 +143,47 @@ def grand(blocks: Blocks) -> Parts:
     if not body:  # with no hidden layer, the embedding is the outputs
         return Parts([], smoothing + head)
     return Parts(smoothing + body, head)
+
+
+@network(
+    unused=("propagate", "filter_dropout", "filter_bias", "skip", "residual", "norm", "dropout_at"),
+    always_reads=("hidden_decay", "widths", "pooling", "coarsening_seed"),
+    reads_signals=True,
+)
+def chebnet(blocks: Blocks) -> Parts:
+    """X ← pool(ReLU(Σ_m b_m(L) X W_m + b)) for each of the widths, and then an MLP (Defferrard et al. 2016)."""
+    design = blocks.design
+    pyramid = blocks.pyramid
+    assert pyramid is not None
+    levels = pooling_levels(design)
+    body = [blocks.dropout(0)] if design.input_dropout else []
+    channels = blocks.features // pyramid.nodes(0)
+    for number, width in enumerate(design.widths):
+        body += blocks.pooled_convolution(number, levels[number], levels[number + 1], channels, width)
+        channels = width
+
+    inputs = channels * pyramid.nodes(levels[-1])
+    last = len(design.widths) + design.layers - 1
+    for number in range(len(design.widths), last):
+        body += [*blocks.dense(number, inputs, design.hidden), ReLU(), Dropout(design.dropout, site=number)]
+        inputs = design.hidden
+    return Parts(body, blocks.dense(last, inputs, blocks.outputs))
+
+
+def pooling_levels(design: Design) -> list[int]:
+    """The level of coarsening at which each convolution works, and then the level at which the last one ends."""
+    sizes = list(design.pooling)
+    if len(sizes) != len(design.widths):
+        raise UserError(
+            f"model.widths={list(design.widths)} and model.pooling={sizes} should be as long as each other.\n"
+            "Give each convolution a pooling size. A size of 1 is no pooling."
+        )
+    levels = [0]
+    for size in sizes:
+        if size.bit_count() != 1:
+            raise UserError(f"model.pooling={sizes} should hold powers of 2, as each coarsening merges pairs.")
+        levels.append(levels[-1] + round(math.log2(size)))
+    return levels
 
 
 def _mlp(blocks: Blocks, activation: Callable[[int], Layers]) -> Parts:

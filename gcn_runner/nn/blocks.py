@@ -1,10 +1,14 @@
 """The short runs of layers that the built-in networks share."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gcn_runner.nn.convnets import Activate, Convolve, Dense, Pool
 from gcn_runner.nn.layers import (
     BatchNorm,
     Bias,
@@ -24,6 +28,12 @@ from gcn_runner.nn.layers import (
 from gcn_runner.settings.model import Design
 from gcn_runner.spectral.filter import Filter
 
+if TYPE_CHECKING:
+    from gcn_runner.propagation.pyramid import Pyramid
+
+DEFFERRARD_DEVIATION = 0.1
+DEFFERRARD_BIAS = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
@@ -34,6 +44,7 @@ class Blocks:
         features: How many channels the network takes.
         outputs: How many it gives.
         sparse: Whether the features are a sparse matrix.
+        pyramid: For signals, their graph and its coarser copies.
     """
 
     design: Design
@@ -42,6 +53,7 @@ class Blocks:
     features: int
     outputs: int
     sparse: bool
+    pyramid: Pyramid | None = None
 
     def inputs(self, number: int) -> int:
         """How many channels a layer takes."""
@@ -52,12 +64,16 @@ class Blocks:
         shape = (inputs, terms * outputs)
         if self.design.init == "glorot":
             return Parameter(shape, role, bound=math.sqrt(6 / (inputs + outputs)))
+        if self.design.init == "defferrard":
+            return Parameter(shape, role, bound=2 * DEFFERRARD_DEVIATION, deviation=DEFFERRARD_DEVIATION)
         return self._uniform(shape, role, inputs, outputs)
 
     def offsets(self, inputs: int, outputs: int) -> Parameter:
         """`[outputs]`: the bias that goes with a matrix. Under `glorot` it starts at 0."""
         if self.design.init == "glorot":
             return Parameter((outputs,))
+        if self.design.init == "defferrard":
+            return Parameter((outputs,), centre=DEFFERRARD_BIAS)
         return self._uniform((outputs,), "other", inputs, outputs)
 
     def _uniform(self, shape: tuple[int, ...], role: Role, inputs: int, outputs: int) -> Parameter:
@@ -124,6 +140,28 @@ class Blocks:
         if self.sparse and number == 0:
             return False
         return self.filter.matrices == 1 and not self.filter.has_scalars and not self.design.filter_dropout
+
+    def pooled_convolution(self, number: int, level: int, coarser: int, inputs: int, outputs: int) -> Layers:
+        """pool(ReLU(Σ_m b_m(L) X W_m + b)), for signals on one `level` of the pyramid, and up to a `coarser` one.
+
+        Neither b nor ReLU changes which value is largest, so pooling goes first and leaves them less to do.
+        """
+        assert self.pyramid is not None
+        convolution = self.pyramid.convolution(level, inputs, outputs)
+        terms = 1 if self.filter.has_scalars else convolution.terms
+        # At any λ, all terms of a polynomial add to the result, but of a spline or a free response hardly two.
+        summands = inputs if self.filter.degree is None else terms * inputs
+        weight = replace(self.matrix(summands, outputs, "hidden"), shape=(terms, inputs, outputs))
+        theta = self.filter.start(convolution.frequencies)
+        layers: Layers = [Convolve(str(number), self.filter, theta, outputs, weight, convolution)]
+        if coarser > level:
+            layers.append(Pool(self.pyramid.pooling(level, coarser), outputs))
+        bias = replace(self.offsets(summands, outputs), role="hidden") if self.design.bias else None
+        return [*layers, Activate(f"{number}.bias", outputs, bias)]
+
+    def dense(self, number: int, inputs: int, outputs: int) -> Layers:
+        """H W + b, after convolutions of signals."""
+        return [Dense(f"{number}.weight", self.matrix(inputs, outputs, "input")), *self.bias(number, inputs, outputs)]
 
     def norm(self, name: str, width: int) -> Layers:
         if self.design.norm == "batch":

@@ -33,13 +33,15 @@ NORM_MOMENTUM = 0.1
 class Parameter:
     """One seed's tensor, which starts as `centre` plus noise that is uniform within ±`bound`.
 
-    Its role decides its learning rate and its L2. The optimizer leaves a statistic alone.
+    With a `deviation`, the noise is normal instead, and cut off at ±`bound`. Its role decides its learning
+    rate and its L2. The optimizer leaves a statistic alone.
     """
 
     shape: tuple[int, ...]
     role: Role = "other"
     bound: float = 0.0
     centre: float | np.ndarray = 0.0
+    deviation: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

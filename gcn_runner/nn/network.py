@@ -61,6 +61,8 @@ class Network:
     ) -> "Network":
         assemble, traits = architecture_of(design)
         filter = propagator.filter
+        if filter.basis is None and filter.theta is None:
+            raise UserError("model.filter=nonparam is for signals. For nodes, use model=spectral.")
         if traits.fixed_filter and (filter.has_scalars or filter.terms > 1):
             raise UserError(f"model.network={design.network} needs a fixed filter of one term, such as gcn.")
         if traits.filters_features:
@@ -128,7 +130,7 @@ class Network:
         if training and any(layer.reads_all_nodes for layer in self.layers):
             others = np.setdiff1d(np.arange(self.features.shape[0]), targets)
             needed = np.concatenate([targets, others])
-        plan = self.propagator.plan(needed, sum(layer.passes for layer in self.layers))
+        plan = self.propagator.cascade(needed, sum(layer.passes for layer in self.layers))
         rows = self.features[plan.nodes]
         if sp.issparse(rows):
             return View(plan, Sparse(rows, plan.nodes), len(targets))
@@ -170,15 +172,24 @@ def _or_default(value: float | None, default: float) -> float:
 
 
 def _starting_values(name: str, parameter: Parameter, seeds: np.ndarray) -> np.ndarray:
-    """`[seeds, *shape]`: centre + 2 · bound · (u - 1/2), for u uniform in [0, 1)."""
+    """`[seeds, *shape]`: the centre, plus noise within ±bound."""
     values = np.zeros((len(seeds), *parameter.shape), np.float32)
     if parameter.bound:
         for seed, noise in zip(seeds, values, strict=True):
             np.random.default_rng([seed, *_stream(name)]).random(dtype=np.float32, out=noise)
-            noise -= 0.5
-            noise *= np.float32(2 * parameter.bound)
+            noise[...] = _noise(parameter, noise - 0.5)
     values += np.float32(parameter.centre)
     return values
+
+
+def _noise(parameter: Parameter, u: np.ndarray) -> np.ndarray:
+    """For u uniform in [-1/2, 1/2): 2 · bound · u or, with a deviation σ, σ Φ⁻¹(1/2 + P(|σz| < bound) · u)."""
+    if not parameter.deviation:
+        return u * np.float32(2 * parameter.bound)
+    from scipy.special import ndtri
+
+    share_within = math.erf(parameter.bound / parameter.deviation / math.sqrt(2))
+    return parameter.deviation * ndtri(0.5 + share_within * u)
 
 
 def _stream(name: str) -> list[int]:

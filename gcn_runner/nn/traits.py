@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gcn_runner.settings.model import Design
 
 # Settings that reach only a network that lists them in `always_reads`.
-RARE_SETTINGS = ("identity_lambda", "hidden_decay")
+RARE_SETTINGS = ("identity_lambda", "hidden_decay", "widths", "pooling", "coarsening_seed")
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Traits:
     Attributes:
         unused: The model's settings that it has no place for. `key=value` names one value of a setting.
         always_reads: The settings that bear on it whatever the others are.
+        reads_signals: Its rows are examples, each a signal on one graph, and not the nodes of a graph.
         fixed_filter: It needs a filter of one term that learns nothing.
         repeats_filter: K is how often it applies the filter, and not the filter's order.
         filters_features: It filters the features themselves, so they are made dense.
@@ -27,6 +28,7 @@ class Traits:
 
     unused: tuple[str, ...] = ()
     always_reads: tuple[str, ...] = ()
+    reads_signals: bool = False
     fixed_filter: bool = False
     repeats_filter: bool = False
     filters_features: bool = False
@@ -48,7 +50,7 @@ class Traits:
 
     def response_layers(self, design: Design) -> Sequence[int]:
         """The layers that have a frequency response to show. There are none where no one filter serves all nodes."""
-        if self.repeats_filter:
+        if self.repeats_filter or self.reads_signals:
             return []
         if self.fixed_filter:
             return [0]  # all layers have the same

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue
 
-from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Share, Whole
+from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Seed, Share, Whole
 
 Order = Annotated[Whole, Field(le=1000)]
 
@@ -44,10 +44,13 @@ class Options(Group):
     identity_lambda: Positive = 0.5
     input_dropout: Share | None = None
     filter_bias: Literal["before", "after"] = "before"
-    init: Literal["glorot", "torch", "pyg", "grand"] = "glorot"
+    init: Literal["glorot", "torch", "pyg", "grand", "defferrard"] = "glorot"
     hidden_decay: NonNegative | None = None
     eta_lr: Positive | None = None
     eta_decay: NonNegative = 0.0
+    widths: Annotated[tuple[Count, ...], Field(min_length=1, max_length=16)] = (32, 64)
+    pooling: tuple[Annotated[Count, Field(le=1024)], ...] = (4, 4)
+    coarsening_seed: Seed = 0
     module: str | None = None
     args: dict[str, JsonValue] = Field(default_factory=dict)
     portfolio: bool = False
