@@ -1,4 +1,4 @@
-"""A graph from arrays, whether they came out of an .npz file or a PyG `Data`."""
+"""A graph from arrays, whether they came out of a file or a PyG `Data`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,18 +13,26 @@ from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import UNLABELLED, Graph, identity_features
 from gcn_runner.errors import UserError
 
+REAL_KINDS = "biuf"  # NumPy's letters for booleans, signed and unsigned integers, and floats
+
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """An array, and what a message should call it."""
+    """A NumPy or SciPy array, and what a message should call it."""
 
     name: str
     values: Any
 
     def numeric(self) -> Any:
-        if self.values.dtype.kind not in "biuf":
+        """The values, which must be real numbers."""
+        if self.values.dtype.kind not in REAL_KINDS:
             raise UserError(f"{self.name} holds {self.values.dtype}.\nIt must hold real numbers.")
         return self.values
+
+    def dense(self) -> "Named":
+        if sp.issparse(self.values):
+            return Named(self.name, self.values.toarray())
+        return self
 
     def misshapen(self, wanted: str) -> UserError:
         return UserError(f"{self.name} has shape {list(self.values.shape)}.\nIt must be {wanted}.")
@@ -48,25 +56,41 @@ class Edges:
         ends = np.stack([entries.row, entries.col])
         return cls(values.shape[0], Named(matrix.name, ends), Named(matrix.name, entries.data))
 
+    @property
+    def count(self) -> int:
+        return self.ends.values.shape[-1]
+
     def adjacency(self, notes: list[str], dtype: type[np.floating] = np.float32) -> sp.csr_array:
-        ends, weights = self.ends.numeric(), None
+        """The symmetric `[nodes, nodes]` matrix."""
+        ends = self.ends.numeric()
         if ends.ndim != 2 or len(ends) != 2:
             raise self.ends.misshapen("a source and a target for each edge")
-        if self.weights is not None:
-            weights = self.weights.numeric()
-            if weights.shape not in (ends.shape[1:], (ends.shape[1], 1)):
-                raise self.weights.misshapen(f"one number for each of the {ends.shape[1]:,} edges")
-            weights = weights.ravel()
 
         def place(edge: int) -> str:
-            return f"{self.ends.name}, edge {edge} ({ends[0, edge]} to {ends[1, edge]})"
+            source, target = ends[:, edge]
+            return f"{self.ends.name}, edge {edge} ({source} to {target})"
 
-        return symmetrized(ends, weights, self.nodes, place, notes, dtype)
+        return symmetrized(ends, self._flat_weights(), self.nodes, place, notes, dtype)
+
+    def _flat_weights(self) -> np.ndarray | None:
+        if self.weights is None:
+            return None
+        weights = self.weights.numeric()
+        if weights.shape not in ((self.count,), (self.count, 1)):
+            raise self.weights.misshapen(f"one number for each of the {self.count:,} edges")
+        return weights.ravel()
 
 
 @dataclass(frozen=True, eq=False)
 class RawGraph:
-    """A graph as its source gave it. Masks are by part: `[nodes]`, `[splits, nodes]` or `[nodes, splits]`."""
+    """A graph as its source gave it.
+
+    Attributes:
+        x: The features, `[nodes, features]` or `[nodes]`.
+        y: The labels, with a row for each node.
+        masks: For each part of a split: `[nodes]`, `[splits, nodes]` or `[nodes, splits]`.
+        unlabelled_title: What a message calls the source if it has no `y`, where `name` says too little.
+    """
 
     name: str
     edges: Edges
@@ -76,87 +100,117 @@ class RawGraph:
     class_names: Sequence[str] = ()
     ids: Sequence[str] | None = None
     notes: Sequence[str] = ()
+    unlabelled_title: str = ""
+
+    @property
+    def nodes(self) -> int:
+        return self.edges.nodes
 
 
-def mask_of(listed: Named, nodes: int) -> Named:
-    """The mask of some node numbers: one list of them, or a row for each split."""
-    rows = np.atleast_2d(np.squeeze(listed.numeric()))
-    rows = checked_ends(rows, nodes, lambda _: listed.name)
-    mask = np.zeros((len(rows), nodes), bool)
-    np.put_along_axis(mask, rows, True, axis=1)
-    return Named(listed.name, mask)
+def mask_of(node_list: Named, nodes: int) -> Named:
+    """The `[splits, nodes]` mask of some node numbers: one list of them, or a row for each split."""
+    members = np.atleast_2d(np.squeeze(node_list.numeric()))
+    if members.ndim != 2:
+        raise node_list.misshapen("a list of node numbers, or a row of them for each split")
+    members = checked_ends(members, nodes, lambda _: node_list.name)
+    mask = np.zeros((len(members), nodes), bool)
+    np.put_along_axis(mask, members, True, axis=1)
+    return Named(node_list.name, mask)
 
 
 def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, labelled: bool = True) -> Graph:
-    notes, nodes = list(raw.notes), raw.edges.nodes
-    if not nodes:
+    """Check the arrays and make a graph of them. A saved `treatment` overrides `scaling`."""
+    if raw.nodes == 0:
         raise UserError(f"{raw.name} has no nodes.")
+    notes = list(raw.notes)
     adjacency = raw.edges.adjacency(notes)
-    training = treatment is None and labelled
-    targets, classes = labels.if_usable(lambda: _labels(raw), nodes, training, notes)
-    if training:
-        what = raw.y.name if raw.y else raw.name
-        labels.require_classes(
-            (targets, classes), what, lambda node: f"{what}[{node}]", "a negative number or NaN", notes
-        )
-    masks = {part: _mask(mask, nodes) for part, mask in raw.masks.items()}
-    splits = labels.own_splits(masks, targets, raw.name, notes)
-    matrix, treatment = _features(raw, scaling, treatment, notes)
-    return Graph(raw.name, adjacency, matrix, targets, classes, splits, raw.ids, treatment, tuple(notes))
+    for_training = labelled and treatment is None
+    node_labels, classes = _checked_labels(raw, for_training, notes)
+    masks = {part: _mask_rows(mask, raw.nodes) for part, mask in raw.masks.items()}
+    splits = labels.own_splits(masks, node_labels, raw.name, notes)
+    node_features, treatment = _features(raw, scaling, treatment, notes)
+    return Graph(
+        name=raw.name,
+        adjacency=adjacency,
+        features=node_features,
+        labels=node_labels,
+        classes=classes,
+        splits=splits,
+        ids=raw.ids,
+        treatment=treatment,
+        notes=tuple(notes),
+    )
+
+
+def _checked_labels(raw: RawGraph, for_training: bool, notes: list[str]) -> labels.Labels:
+    node_labels = labels.if_usable(lambda: _labels(raw), raw.nodes, for_training, notes)
+    if for_training:
+        name = raw.y.name if raw.y else (raw.unlabelled_title or raw.name)
+        labels.require_classes(node_labels, name, lambda node: f"{name}[{node}]", "a negative number or NaN", notes)
+    return node_labels
 
 
 def _labels(raw: RawGraph) -> labels.Labels:
-    nodes = raw.edges.nodes
     if raw.y is None:
-        return np.full(nodes, UNLABELLED, np.int64), ()
-    if raw.y.values.shape[:1] != (nodes,):
-        raise raw.y.misshapen(f"one class for each of the {nodes:,} nodes")
-    values = raw.y.values.toarray() if sp.issparse(raw.y.values) else raw.y.values
-    return labels.from_array(values, raw.y.name, raw.class_names)
+        return np.full(raw.nodes, UNLABELLED, np.int64), ()
+    if raw.y.values.shape[:1] != (raw.nodes,):
+        raise raw.y.misshapen(f"one class for each of the {raw.nodes:,} nodes")
+    return labels.from_array(raw.y.dense().values, raw.y.name, raw.class_names)
 
 
-def _mask(mask: Named, nodes: int) -> np.ndarray:
-    rows = np.atleast_2d(mask.numeric())
-    if rows.ndim != 2 or nodes not in rows.shape or not ((rows == 0) | (rows == 1)).all():
+def _mask_rows(mask: Named, nodes: int) -> np.ndarray:
+    """`[splits, nodes]` booleans."""
+    rows = np.atleast_2d(mask.dense().numeric())
+    if rows.ndim != 2 or nodes not in rows.shape or not np.isin(rows, (0, 1)).all():
         raise mask.misshapen(f"true or false for each of the {nodes:,} nodes, not a list of node numbers")
-    return (rows if rows.shape[1] == nodes else rows.T).astype(bool)
+    if rows.shape[1] != nodes:
+        rows = rows.T
+    return rows.astype(bool)
 
 
 def _features(raw: RawGraph, scaling: str, treatment: Treatment | None, notes: list[str]) -> tuple[Matrix, Treatment]:
-    nodes = raw.edges.nodes
+    """The scaled features, and the treatment that they got."""
     if treatment is not None and treatment["kind"] == "identity":
-        return identity_features(nodes), treatment
-    x = raw.x or Named(raw.name, np.empty((nodes, 0)))
-    values = _matrix(x, nodes)
-    if treatment is None:
-        if not values.shape[1]:
-            notes.append(features.NO_FEATURES)
-            return identity_features(nodes), {"kind": "identity"}
+        return identity_features(raw.nodes), treatment
+    x = raw.x or Named(raw.name, np.empty((raw.nodes, 0)))
+    values = _feature_matrix(x, raw.nodes)
+    width = values.shape[1]
+    if treatment is not None:
+        _require_same_features(treatment, raw.name, x.name, width)
+    elif width == 0:
+        notes.append(features.NO_FEATURES)
+        return identity_features(raw.nodes), {"kind": "identity"}
+    else:
         treatment = features.fit(values, scaling)
-    elif "columns" in treatment:
-        raise UserError(
-            f"The model was trained on a table's named columns, and {raw.name} has no column names.\n"
-            "Give the new graph as tables too, with dataset=csv."
-        )
-    elif values.shape[1] != treatment["width"]:
-        raise UserError(
-            f"{x.name} has {values.shape[1]:,} features, and the model was trained on "
-            f"{treatment['width']:,}.\nGive the same features, in the same order."
-        )
-    notes += features.describe(values, treatment)
+    notes.extend(features.describe(values, treatment))
     scaled = features.apply(values, treatment, lambda column: f"Column {column} of {x.name}")
     return features.packed(scaled), treatment
 
 
-def _matrix(x: Named, nodes: int) -> Matrix:
+def _require_same_features(treatment: Treatment, graph_name: str, array_name: str, width: int) -> None:
+    if "columns" in treatment:
+        raise UserError(
+            f"The model was trained on a table's named columns, and {graph_name} has no column names.\n"
+            "Give the new graph as tables too, with dataset=csv."
+        )
+    if width != treatment["width"]:
+        raise UserError(
+            f"{array_name} has {width:,} features, and the model was trained on {treatment['width']:,}.\n"
+            "Give the same features, in the same order."
+        )
+
+
+def _feature_matrix(x: Named, nodes: int) -> Matrix:
+    """`[nodes, features]` floats."""
     values = x.numeric()
     if values.ndim not in (1, 2) or values.shape[0] != nodes:
         raise x.misshapen(f"a row of features for each of the {nodes:,} nodes")
+    if values.ndim == 1:
+        values = values.reshape(nodes, 1)
     if sp.issparse(values):
         values = sp.csr_array(values, dtype=np.float64, copy=True)
         values.sum_duplicates()
     else:
-        values = values[:, None] if values.ndim == 1 else values
         values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
     features.require_finite(values, x.name)
     return values

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,55 +17,75 @@ RETRIES = 2
 
 
 def checksums(name: str) -> dict[str, str]:
-    """The pinned SHA-256 of each file of a data set."""
-    lines = files(__package__).joinpath("pinned.sha256").read_text().splitlines()
-    return {file: digest for digest, file in map(str.split, lines) if name in file.split(".")}
+    """The pinned SHA-256 of each file of a data set, by the file's name."""
+    pinned = {}
+    for line in files(__package__).joinpath("pinned.sha256").read_text().splitlines():
+        checksum, file = line.split()
+        if name in file.split("."):  # as in ind.cora.x or actor.npz
+            pinned[file] = checksum
+    return pinned
 
 
 def verified_files(dataset: Published, data_dir: Path) -> dict[str, bytes]:
     """Each file's bytes by its name, all checked against their pinned SHA-256."""
     pinned = checksums(dataset.name)
-    folder = _folder(list(pinned), data_dir)
-    if missing := [file for file in pinned if not (folder / file).exists()]:
-        _download(dataset, {file: pinned[file] for file in missing}, folder)
-    contents = {file: (folder / file).read_bytes() for file in pinned}
-    for file, content in contents.items():
-        if hashlib.sha256(content).hexdigest() != pinned[file]:
-            raise UserError(
-                f"{file} in {folder} is not the published file: its SHA-256 checksum differs, as that of a "
-                "truncated file or a saved web page would.\n"
-                "Delete it to download it again, replace it with a good copy, or set data_dir= to another folder."
-            )
-    return contents
+    folder = folder_of(dataset.name, data_dir)
+    missing = {file: checksum for file, checksum in pinned.items() if not (folder / file).exists()}
+    if missing:
+        _download(dataset, missing, folder)
+    return {file: _verified(folder / file, checksum) for file, checksum in pinned.items()}
 
 
-def _folder(wanted: list[str], data_dir: Path) -> Path:
-    """The flat folder itself, or the `<Name>/raw` folder under a PyG root, whichever has more files."""
-    under_root = [raw for pattern in ("*/raw", "*/*/raw") for raw in sorted(data_dir.glob(pattern))]
-    return max([data_dir, *under_root], key=lambda folder: sum(any(folder.glob(file)) for file in wanted))
+def folder_of(name: str, data_dir: Path) -> Path:
+    """The flat folder itself, or a `<Name>/raw` folder under a PyG root, whichever has more of a data set's files."""
+    wanted = checksums(name)
+
+    def files_in(folder: Path) -> int:
+        return sum(os.path.exists(folder / file) for file in wanted)  # noqa: PTH110, it passes over a closed folder
+
+    candidates = [data_dir, *sorted(data_dir.glob("*/raw")), *sorted(data_dir.glob("*/*/raw"))]
+    return max(candidates, key=files_in)
 
 
-def _download(dataset: Published, pinned: dict[str, str], folder: Path) -> None:
+def _verified(path: Path, checksum: str) -> bytes:
+    content = path.read_bytes()
+    if hashlib.sha256(content).hexdigest() != checksum:
+        raise UserError(
+            f"{path.name} in {path.parent} is not the published file: its SHA-256 checksum differs, as that of a "
+            "truncated file or a saved web page would.\n"
+            "Delete it to download it again, replace it with a good copy, or set data_dir= to another folder."
+        )
+    return content
+
+
+def _download(dataset: Published, missing: dict[str, str], folder: Path) -> None:
+    """Fetch the `missing` files, which are given with their checksums."""
     import pooch
 
-    needed = "the ind.* files" if len(pinned) > 1 else "the file"
-    ways_out = (
-        f"Copy {needed} into that folder, set data_dir= to a folder that has {needed}, "
-        "set dataset.url= to a mirror, or use dataset=karate or dataset=sbm, which need no download."
-    )
+    cure = _ways_without_download(len(missing))
     if not writable(folder):
-        raise UserError(f"{next(iter(pinned))} is not in {folder}, which is read-only.\n{ways_out}")
+        first_file = next(iter(missing))
+        raise UserError(f"{first_file} is not in {folder}, which is read-only.\n{cure}")
     pooch.get_logger().setLevel(logging.ERROR)
     url = dataset.url.rstrip("/") + "/"
-    store = pooch.create(folder, url, registry=pinned, retry_if_failed=RETRIES)
-    with locked(folder / dataset.name), progress(f"Downloading {dataset.name}", len(pinned)) as advance:
+    store = pooch.create(folder, url, registry=missing, retry_if_failed=RETRIES)
+    downloader = pooch.HTTPDownloader(timeout=dataset.timeout)
+    with locked(folder / dataset.name), progress(f"Downloading {dataset.name}", len(missing)) as advance:
         log.info("Downloading %s from %s to %s", dataset.name, url, folder)
-        for file in pinned:
+        for file in missing:
             try:
-                store.fetch(file, downloader=pooch.HTTPDownloader(timeout=dataset.timeout))
+                store.fetch(file, downloader=downloader)
             except (OSError, ValueError) as error:
                 cause = type(error).__name__ if isinstance(error, OSError) else "wrong SHA-256 checksum"
                 raise UserError(
-                    f"{file} is not in {folder}, and the download from {url} failed ({cause}).\n{ways_out}"
+                    f"{file} is not in {folder}, and the download from {url} failed ({cause}).\n{cure}"
                 ) from error
             advance(1)
+
+
+def _ways_without_download(missing_files: int) -> str:
+    needed = "the ind.* files" if missing_files > 1 else "the file"
+    return (
+        f"Copy {needed} into that folder, set data_dir= to a folder that has {needed}, "
+        "set dataset.url= to a mirror, or use dataset=karate or dataset=sbm, which need no download."
+    )

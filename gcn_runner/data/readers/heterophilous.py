@@ -12,5 +12,7 @@ from gcn_runner.settings.datasets import Heterophilous
 
 
 def read_heterophilous(dataset: Heterophilous, data_dir: Path, treatment: Treatment | None) -> Graph:
-    ((file, content),) = verified_files(dataset, data_dir).items()
-    return assemble(raw_npz(Path(file), io.BytesIO(content)), dataset.scaling, treatment)
+    file = f"{dataset.name}.npz"
+    content = verified_files(dataset, data_dir)[file]
+    raw = raw_npz(Path(file), io.BytesIO(content))
+    return assemble(raw, dataset.scaling, treatment)

@@ -1,151 +1,242 @@
-"""A graph from a file of named arrays, such as .npz or .mat, by the names that people usually give them."""
+"""A graph from a file of named arrays, by the names that people usually give them."""
 
-from abc import ABC, abstractmethod
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.labels import PARTS, texts
 from gcn_runner.data.limits import require_within
+from gcn_runner.data.readers.array_file import MOST_SHOWN, ArrayFile
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, mask_of
 from gcn_runner.data.wording import Caution, some
 from gcn_runner.errors import UserError
 
-CSR_PARTS = ("data", "indices", "indptr", "shape")
-# Best first. Letter case does not matter.
-FEATURES = "node_features attr_matrix features feature feats feat node_feat node_feats attributes attrs attr x"
-LABELS = "node_labels labels label node_label y targets target classes class group gnd"
-EDGE_LISTS = "edges edge_index edge_list edgelist"
+AUTO = "auto"
+
+# The usual names, best first. Letter case does not matter.
+FEATURES = (
+    *("node_features", "attr_matrix", "features", "feature", "feats", "feat", "node_feat", "node_feats"),
+    *("attributes", "attrs", "attr", "x"),
+)
+LABELS = ("node_labels", "labels", "label", "node_label", "y", "targets", "target", "classes", "class", "group", "gnd")
+EDGE_LISTS = ("edges", "edge_index", "edge_list", "edgelist")
 EDGE_ENDS = (("src", "dst"), ("source", "target"), ("sources", "targets"), ("senders", "receivers"), ("row", "col"))
-MATRICES = "adj adjacency adj_matrix adjacency_matrix a network w"
-WEIGHTS = "edge_weights edge_weight weights weight"
-PART_WORDS = {"train": "train training", "val": "val valid validation", "test": "test"}
+MATRICES = ("adj", "adjacency", "adj_matrix", "adjacency_matrix", "a", "network", "w")
+WEIGHTS = ("edge_weights", "edge_weight", "weights", "weight")
+
+# A CSR matrix may be stored as four arrays, whose names have one of these prefixes.
+CSR_FEATURES = ("attr_", "attr_matrix.", "features_")
+CSR_LABELS = ("labels_",)
+CSR_MATRICES = ("adj_", "adj_matrix.")
+
+# A part of a split is named by one of its words, in one of these forms.
+PART_WORDS = {"train": ("train", "training"), "val": ("val", "valid", "validation"), "test": ("test",)}
+MASK_FORMS = ("{}_masks", "{}_mask", "mask_{}")
+NODE_LIST_FORMS = ("{}_idx", "idx_{}", "{}_index", "{}_indices", "{}_ids", "{}_nodes", "{}")
 
 
-class Arrays(ABC):
-    """A file's arrays, each loaded only when it is asked for.
+@dataclass(frozen=True, eq=False)
+class EdgeList:
+    """`[2, edges]` node numbers as the file counts them. Unlike a matrix, they do not say how many nodes there are."""
 
-    Attributes:
-        first: The number of the first node, in a language that does not count from 0.
-    """
-
-    first = 0
-
-    def __init__(self, path: Path, keys: list[str]) -> None:
-        self.path, self.keys, self.used = path, keys, set[str]()
-
-    @abstractmethod
-    def shape(self, key: str) -> tuple[int, ...] | None:
-        """An array's shape, or None if it holds objects."""
-
-    @abstractmethod
-    def load(self, key: str) -> Any: ...
-
-    def array(self, key: str) -> Any:
-        if key not in self.keys:
-            raise UserError(f"{self.path} has no array {key!r}.\nIt has {some(self.keys, 20)}.")
-        if key.lower() in EDGE_LISTS.split() or key.startswith("adj"):
-            require_within(max(self.shape(key) or (), default=0), "edges", self.path)
-        self.used.add(key)
-        return self.load(key)
-
-    def key(self, names: str) -> str | None:
-        """The first of these names that an unused array has."""
-        free = [key for key in self.keys if key not in self.used]
-        return next((key for name in names.split() for key in sorted(free, reverse=True) if key.lower() == name), None)
-
-    def named(self, names: str) -> Named | None:
-        return None if (key := self.key(names)) is None else Named(f"{self.path}: {key}", self.array(key))
-
-    def csr(self, *prefixes: str) -> Named | None:
-        """The CSR matrix under the first of these prefixes that is there."""
-        for prefix in prefixes:
-            if any(prefix + part in self.keys for part in CSR_PARTS):
-                data, indices, indptr, shape = (self.array(prefix + part) for part in CSR_PARTS)
-                try:
-                    matrix = sp.csr_array((data, indices, indptr), shape=tuple(shape))
-                    matrix.check_format(full_check=True)
-                except (ValueError, TypeError) as error:
-                    raise UserError(
-                        f"{prefix}* in {self.path} is not a CSR matrix: {error}.\n"
-                        "Save the data, indices, indptr and shape of one scipy.sparse.csr_array."
-                    ) from error
-                return Named(f"{self.path}: {prefix}*", matrix)
-        return None
-
-    def names(self, key: str) -> list[str]:
-        """Optional names. Many published files pickle them, and are read without."""
-        return texts(self.array(key).ravel()) if key in self.keys and self.shape(key) is not None else []
-
-    def numbers(self, listed: Named) -> Named:
-        """Node numbers as they count from 0."""
-        values = listed.numeric()
-        return Named(listed.name, values - self.first) if values.size and values.min() >= self.first > 0 else listed
+    ends: Named
+    weights: Named | None
 
 
-def raw_graph(arrays: Arrays, label: str | None = "auto") -> RawGraph:
-    """`label` names the array of labels, as `dataset.label` does a column."""
-    y = None if label in ("auto", None) else Named(f"{arrays.path}: {label}", arrays.array(label or ""))
-    x = arrays.csr("attr_", "attr_matrix.", "features_") or arrays.named(FEATURES)
-    links = arrays.csr("adj_", "adj_matrix.") or _edge_list(arrays) or _square(arrays)
-    if y is None:
-        y = arrays.csr("labels_") or arrays.named(LABELS)
-    edges = links if isinstance(links, Edges) else Edges.of_matrix(links)
-    if isinstance(links, Edges) and (per_node := x or y) and per_node.values.ndim:
-        edges = Edges(per_node.values.shape[0], links.ends, links.weights)
-    require_within(edges.nodes, "nodes", arrays.path)
-    masks = {part: mask for part in PARTS if (mask := _mask(arrays, part, edges.nodes))}
-    ids, class_names = arrays.names("node_names") or arrays.names("node_ids"), arrays.names("class_names")
-    usable = len(set(ids)) == len(ids) == edges.nodes
-    notes = ["node_names does not name each node once, so nodes go by number."] if ids and not usable else []
-    sizes = {edges.nodes, edges.ends.values.shape[-1]}
-    if unused := [key for key in arrays.keys if key not in arrays.used and sizes & set(arrays.shape(key) or ())]:
+def raw_graph(file: ArrayFile, label: str | None = AUTO, adjacency: str = AUTO) -> RawGraph:
+    """`label` and `adjacency` name the arrays of labels and of edges, where those have no usual name."""
+    # What the user names is taken first, and `target` is an end of the edges before it is the labels.
+    y = None if label in (AUTO, None) else file.take(str(label))
+    links = None if adjacency == AUTO else _named_links(file, adjacency)
+    x = _usual_array(file, CSR_FEATURES, FEATURES)
+    links = links or _usual_links(file)
+    y = y or _usual_array(file, CSR_LABELS, LABELS)
+    masks, node_lists = _split_arrays(file)
+
+    notes: list[str] = []
+    first_node = _first_node(file, links, list(node_lists.values()), notes)
+    edges = _numbered_edges(links, first_node, per_node=x or y) if isinstance(links, EdgeList) else links
+    require_within(edges.nodes, "nodes", file.path)
+    for part, node_list in node_lists.items():
+        masks[part] = mask_of(_from_zero(node_list, first_node), edges.nodes)
+
+    ids = _ids(file, edges.nodes, notes)
+    class_names = file.take_texts("class_names")
+    notes.extend(_unused_array_notes(file, edges))
+    if label is None:
+        y = None
+    unlabelled_title = f"{file.path}, with neither node_labels nor labels,"
+    return RawGraph(file.path.stem, edges, x, y, masks, class_names, ids, notes, unlabelled_title)
+
+
+def _usual_array(file: ArrayFile, csr_prefixes: Sequence[str], names: Sequence[str]) -> Named | None:
+    prefix = file.find_csr(csr_prefixes)
+    if prefix is not None:
+        return file.take_csr(prefix)
+    return file.take_first(names)
+
+
+def _usual_links(file: ArrayFile) -> Edges | EdgeList:
+    if prefix := file.find_csr(CSR_MATRICES):
+        return _csr_edges(file, prefix)
+    if key := file.find(EDGE_LISTS):
+        return _edge_list(file, _take_edges(file, key))
+    for source_name, target_name in EDGE_ENDS:
+        source_key = file.find([source_name])
+        target_key = file.find([target_name])
+        if source_key and target_key:
+            return _edges_between(file, source_key, target_key)
+    if key := file.find(MATRICES):
+        return Edges.of_matrix(_take_edges(file, key))
+    raise _no_edges(file)
+
+
+def _named_links(file: ArrayFile, name: str) -> Edges | EdgeList:
+    """The edges that `dataset.adjacency` names: a matrix, a list of pairs, or the prefix of a CSR matrix."""
+    if prefix := file.find_csr([f"{name}_", f"{name}."]):
+        return _csr_edges(file, prefix)
+    array = _take_edges(file, name)
+    if sp.issparse(array.values) or _is_square(array.values.shape):
+        return Edges.of_matrix(array)
+    return _edge_list(file, array)
+
+
+def _take_edges(file: ArrayFile, key: str) -> Named:
+    _require_few_edges(file, key)
+    return file.take(key)
+
+
+def _require_few_edges(file: ArrayFile, key: str) -> None:
+    """Refuse by an array's header, before it is loaded."""
+    if key in file.keys and (shape := file.shape(key)):
+        require_within(max(shape), "edges", file.path)
+
+
+def _csr_edges(file: ArrayFile, prefix: str) -> Edges:
+    _require_few_edges(file, prefix + "data")
+    return Edges.of_matrix(file.take_csr(prefix))
+
+
+def _edge_list(file: ArrayFile, array: Named) -> EdgeList:
+    """From `[edges, 2]` or `[2, edges]` node numbers."""
+    pairs = array.dense().numeric() if array.values.size else np.empty((0, 2), np.int64)
+    if pairs.ndim != 2 or 2 not in pairs.shape:
+        raise array.misshapen("[edges, 2]")
+    has_row_for_each_edge = pairs.shape[1] == 2
+    if pairs.shape == (2, 2) and array.name.endswith("edge_index"):  # PyG's name, and so PyG's layout
+        has_row_for_each_edge = False
+    ends = pairs.T if has_row_for_each_edge else pairs
+    return EdgeList(Named(array.name, ends), file.take_first(WEIGHTS))
+
+
+def _edges_between(file: ArrayFile, source_key: str, target_key: str) -> EdgeList:
+    sources = _take_edges(file, source_key).dense()
+    targets = _take_edges(file, target_key).dense()
+    if sources.numeric().shape != targets.numeric().shape:
+        raise targets.misshapen(f"as long as {source_key}")
+    ends = np.stack([sources.values.ravel(), targets.values.ravel()])
+    return EdgeList(Named(sources.name, ends), file.take_first(WEIGHTS))
+
+
+def _no_edges(file: ArrayFile) -> UserError:
+    contents = some(file.keys, MOST_SHOWN) or "no arrays"
+    squares = [key for key in file.unused_keys if _is_square(file.shape(key))]
+    if squares:
+        cure = f"Set dataset.adjacency={squares[0]} if that is the adjacency matrix (with dataset=file)."
+    else:
+        cure = "It needs a list named edges or a matrix named adj. With dataset=file, dataset.adjacency names another."
+    return UserError(f"{file.path} has {contents}, but no edges under a usual name.\n{cure}")
+
+
+def _is_square(shape: tuple[int, ...] | None) -> bool:
+    """MATLAB's single numbers have the shape (1, 1), and do not count."""
+    return shape is not None and len(shape) == 2 and shape[0] == shape[1] > 1
+
+
+def _split_arrays(file: ArrayFile) -> tuple[dict[str, Named], dict[str, Named]]:
+    """The parts of a split that are masks, and those that are lists of node numbers."""
+    masks = {}
+    node_lists = {}
+    for part, words in PART_WORDS.items():
+        if mask := file.take_first(_names(words, MASK_FORMS)):
+            masks[part] = mask
+        elif array := file.take_first(_names(words, NODE_LIST_FORMS)):
+            array = array.dense()
+            if _is_mask(array):
+                masks[part] = array
+            else:
+                node_lists[part] = array
+    return masks, node_lists
+
+
+def _names(words: Sequence[str], forms: Sequence[str]) -> list[str]:
+    return [form.format(word) for word in words for form in forms]
+
+
+def _is_mask(array: Named) -> bool:
+    """More than two values that are all 0 or 1 cannot be a list of different nodes."""
+    values = array.numeric()
+    return values.size > 2 and bool(np.isin(values, (0, 1)).all())
+
+
+def _first_node(file: ArrayFile, links: Edges | EdgeList, node_lists: list[Named], notes: list[str]) -> int:
+    """The number of the first node, for all of a file's lists alike. SciPy writes .mat files that count from 0."""
+    if isinstance(links, EdgeList):
+        node_lists = [links.ends, *node_lists]
+    if not file.counts_from_one or not node_lists:
+        return 0
+    if any((node_list.values == 0).any() for node_list in node_lists):
+        notes.append(f"The lists of nodes in {file.path.name} count from 0, as one of them holds a 0.")
+        return 0
+    notes.append(f"The lists of nodes in {file.path.name} count from 1, as none of them holds a 0.")
+    return 1
+
+
+def _from_zero(node_list: Named, first_node: int) -> Named:
+    if first_node == 0:
+        return node_list
+    return Named(f"{node_list.name} - 1", node_list.values - first_node)
+
+
+def _numbered_edges(edge_list: EdgeList, first_node: int, per_node: Named | None) -> Edges:
+    """There are as many nodes as an array has rows, or else as the edges name."""
+    ends = _from_zero(edge_list.ends, first_node)
+    if per_node is not None and per_node.values.ndim > 0:
+        nodes = per_node.values.shape[0]
+    elif ends.values.size:
+        nodes = int(np.nan_to_num(ends.values).max(initial=0)) + 1
+    else:
+        nodes = 0
+    return Edges(nodes, ends, edge_list.weights)
+
+
+def _ids(file: ArrayFile, nodes: int, notes: list[str]) -> list[str] | None:
+    ids = file.take_texts("node_names") or file.take_texts("node_ids")
+    if len(ids) == len(set(ids)) == nodes:
+        return ids
+    if ids:
+        notes.append("node_names does not name each node once, so nodes go by number.")
+    return None
+
+
+def _unused_array_notes(file: ArrayFile, edges: Edges) -> list[str]:
+    other_matrices = []
+    other_values = []
+    for key in file.unused_keys:
+        shape = file.shape(key) or ()
+        if shape == (edges.nodes, edges.nodes):
+            other_matrices.append(key)
+        elif edges.nodes in shape or edges.count in shape:
+            other_values.append(key)
+
+    notes: list[str] = []
+    name = file.path.name
+    if other_matrices:
+        notes.append(f"{name} has other square matrices: {some(other_matrices)}. To use one, set dataset.adjacency.")
+    if other_values:
         cure = "To use one, name it features, labels or edge_weights."
         notes.append(
-            Caution(f"{arrays.path.name} has values for each node or edge that are not used: {some(unused)}. {cure}")
+            Caution(f"{name} has values for each node or edge that are not used: {some(other_values)}. {cure}")
         )
-    if y is None or label is None:
-        y = Named(f"{arrays.path}, with neither node_labels nor labels,", np.full(edges.nodes, -1))
-    return RawGraph(arrays.path.stem, edges, x, y, masks, class_names, ids if usable else None, notes)
-
-
-def _edge_list(arrays: Arrays) -> Edges | None:
-    """Listed edges, among as many nodes as they name."""
-    if listed := arrays.named(EDGE_LISTS):
-        pairs = listed.numeric() if listed.values.size else np.empty((0, 2), np.int64)
-        if pairs.ndim != 2 or 2 not in pairs.shape:
-            raise listed.misshapen("[edges, 2]")
-        across = pairs.shape[1] != 2 or (len(pairs) == 2 and listed.name.endswith("edge_index"))
-        ends = Named(listed.name, pairs if across else pairs.T)
-    elif keys := next((names for names in EDGE_ENDS if all(map(arrays.key, names))), None):
-        sources, targets = (Named(f"{arrays.path}: {key}", arrays.array(arrays.key(key) or key)) for key in keys)
-        if sources.numeric().shape != targets.numeric().shape:
-            raise targets.misshapen(f"as long as {keys[0]}")
-        ends = Named(sources.name, np.stack([sources.values.ravel(), targets.values.ravel()]))
-    else:
-        return None
-    ends = arrays.numbers(ends)
-    return Edges(int(np.nan_to_num(ends.values).max(initial=0)) + bool(ends.values.size), ends, arrays.named(WEIGHTS))
-
-
-def _square(arrays: Arrays) -> Named:
-    if (matrix := arrays.named(MATRICES)) is None:
-        raise UserError(
-            f"{arrays.path} has {some(arrays.keys, 20) or 'no arrays'}, but no edges.\n"
-            "It needs a list named edges or a matrix named adj, with labels and, if there are any, features."
-        )
-    return matrix
-
-
-def _mask(arrays: Arrays, part: str, nodes: int) -> Named | None:
-    def names(*forms: str) -> str:
-        return " ".join(form.format(word) for word in PART_WORDS[part].split() for form in forms)
-
-    if mask := arrays.named(names("{}_masks", "{}_mask", "mask_{}")):
-        return mask
-    listed = arrays.named(names("{}_idx", "idx_{}", "{}_index", "{}_indices", "{}_ids", "{}_nodes", "{}"))
-    if listed is None or (nodes in listed.values.shape and np.isin(listed.numeric(), (0, 1)).all()):
-        return listed
-    return mask_of(arrays.numbers(listed), nodes)
+    return notes

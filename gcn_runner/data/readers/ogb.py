@@ -7,48 +7,79 @@ import numpy as np
 
 from gcn_runner.data.limits import require_within
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, mask_of
-from gcn_runner.data.readers.opening import opened
+from gcn_runner.data.readers.opening import bounded_lines, opened
 from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 
 SPLIT_FILES = {"train": "train", "val": "valid", "test": "test"}
+SWELLING = 8  # a digit and a comma become a float64, of which a copy is made
 
 
 def raw_ogb(folder: Path, labelled: bool) -> RawGraph:
+    """`folder` is the data set's, or its raw/."""
     raw = folder / "raw" if (folder / "raw").is_dir() else folder
-    if (edges := _table(raw, "edge")) is None:
+    pairs = _table(raw, "edge")
+    if pairs is None:
         raise UserError(
             f"{folder} is a folder with no edge.csv.gz, which OGB's raw/ has.\n"
             "Set dataset.path to a file, or for two tables use dataset=csv."
         )
-    x, sizes = _table(raw, "node-feat"), _table(raw, "num-node-list")
+    x = _table(raw, "node-feat")
     y = _table(raw, "node-label") if labelled else None
-    if sizes and len(sizes.values) != 1:
-        raise UserError(
-            f"{raw} has {len(sizes.values):,} graphs.\nChoose a data set that is one graph with node labels."
-        )
-    per_node = x or y
-    nodes = int(sizes.values[0, 0] if sizes else len(per_node.values) if per_node else edges.values.max(initial=-1) + 1)
+    nodes = _node_count(raw, pairs, per_node=x or y)
     require_within(nodes, "nodes", raw)
+
     notes: list[str] = []
     if any(raw.glob("edge-feat.csv*")):
         notes.append(Caution("edge-feat is not used: edge features are not supported."))
-    masks = {}
-    for split in sorted(raw.parent.glob("split/*/"))[:1]:
-        masks = {part: mask_of(listed, nodes) for part, name in SPLIT_FILES.items() if (listed := _table(split, name))}
-        notes.append(f"The split is that in split/{split.name}.")
+    masks = _first_split(raw.parent, nodes, notes)
     name = raw.parent.name if raw.name == "raw" else raw.name
-    return RawGraph(name, Edges(nodes, Named(edges.name, edges.values.T)), x, y, masks, notes=notes)
+    edges = Edges(nodes, Named(pairs.name, pairs.values.T))
+    return RawGraph(name, edges, x, y, masks, notes=notes)
+
+
+def _node_count(raw: Path, pairs: Named, per_node: Named | None) -> int:
+    """As the folder states it, or else as many as a table has rows, or else as many as the edges name."""
+    graph_sizes = _table(raw, "num-node-list")
+    if graph_sizes is not None:
+        graphs = len(graph_sizes.values)
+        if graphs != 1:
+            raise UserError(f"{raw} has {graphs:,} graphs.\nChoose a data set that is one graph with node labels.")
+        return int(np.nan_to_num(graph_sizes.values[0, 0]))
+    if per_node is not None:
+        return len(per_node.values)
+    return int(np.nan_to_num(pairs.values).max(initial=-1)) + 1
+
+
+def _first_split(folder: Path, nodes: int, notes: list[str]) -> dict[str, Named]:
+    """The mask of each part."""
+    splits = sorted(folder.glob("split/*/"))
+    if not splits:
+        return {}
+    split = splits[0]
+    notes.append(f"The split is that in split/{split.name}.")
+    masks = {}
+    for part, name in SPLIT_FILES.items():
+        node_list = _table(split, name)
+        if node_list is not None:
+            masks[part] = mask_of(node_list, nodes)
+    return masks
 
 
 def _table(folder: Path, name: str) -> Named | None:
     for path in (folder / f"{name}.csv.gz", folder / f"{name}.csv"):
         if path.exists():
-            try:
-                with opened(path, "path", 8, "utf-8-sig") as text, warnings.catch_warnings(action="ignore"):
-                    return Named(str(path), np.loadtxt(filter(str.strip, text), delimiter=",", comments=None, ndmin=2))
-            except UserError:
-                raise
-            except ValueError as error:
-                raise UserError(f"{path}: {error}\nIt must hold only numbers and commas, with no header.") from error
+            return Named(str(path), _numbers(path))
     return None
+
+
+def _numbers(path: Path) -> np.ndarray:
+    try:
+        # NumPy warns of an empty table, which a split may well have.
+        with opened(path, "path", SWELLING, "utf-8-sig") as text, warnings.catch_warnings(action="ignore"):
+            rows = (line for line in bounded_lines(text, path) if line.strip())
+            return np.loadtxt(rows, delimiter=",", comments=None, ndmin=2)
+    except UserError:
+        raise
+    except ValueError as error:
+        raise UserError(f"{path}: {error}\nIt must hold only numbers and commas, with no header.") from error

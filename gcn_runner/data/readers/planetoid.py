@@ -7,6 +7,7 @@ features unlabelled.
 import pickle
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -21,17 +22,15 @@ VALIDATION_NODES = 500
 
 
 def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path, treatment: Treatment | None = None) -> Graph:
-    arrays = cached(
-        cache_dir / "graphs" / f"{dataset.name}-1.safetensors",
-        lambda: _parse(verified_files(dataset, data_dir)),
-    )
+    cache_file = cache_dir / "graphs" / f"{dataset.name}-1.safetensors"
+    arrays = cached(cache_file, lambda: _parse(dataset.name, verified_files(dataset, data_dir)))
     labels = arrays["labels"]
     words = sp.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape=tuple(arrays["shape"]))
-    matrix, treatment = of_word_counts(words, dataset.name, dataset.scaling, treatment)
+    features, treatment = of_word_counts(words, dataset.name, dataset.scaling, treatment)
     return Graph(
         name=dataset.name,
         adjacency=undirected(arrays["sources"], arrays["targets"], len(labels)),
-        features=matrix,
+        features=features,
         labels=labels,
         classes=tuple(str(label) for label in range(labels.max() + 1)),
         splits=(Split(arrays["train"], arrays["val"], arrays["test"]),),
@@ -39,21 +38,30 @@ def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path, treatmen
     )
 
 
-def _parse(files: dict[str, bytes]) -> Arrays:
-    files = {name.split(".", 2)[2]: content for name, content in files.items()}  # ind.cora.x is x
-    test = np.array(files.pop("test.index").split(), dtype=np.int64)
-    with warnings.catch_warnings(action="ignore"):  # the pickles name modules of old numpy and scipy
-        parts = {name: pickle.loads(content, encoding="latin1") for name, content in files.items()}
+def _parse(name: str, files: dict[str, bytes]) -> Arrays:
+    """Plain arrays from the published files, whose checksums have been verified.
 
-    # `allx` holds the first nodes in order, and row i of `tx` is node test[i].
-    nodes = len(parts["graph"])
-    node_of_row = np.concatenate([np.arange(parts["allx"].shape[0]), test])
-    rows = sp.vstack([parts["allx"], parts["tx"]]).tocoo()
-    words = sp.csr_array((rows.data, (node_of_row[rows.row], rows.col)), shape=(nodes, rows.shape[1]))
+    `allx` and `ally` hold the words and one-hot labels of the first nodes, in order. Row i of `tx` and `ty` is the
+    test node on line i of `test.index`. `y` has a row for each training node, and `graph` lists each node's neighbours.
+    """
+
+    def unpickled(part: str) -> Any:
+        with warnings.catch_warnings(action="ignore"):  # the pickles name modules of old numpy and scipy
+            return pickle.loads(files[f"ind.{name}.{part}"], encoding="latin1")
+
+    neighbours = unpickled("graph")
+    nodes = len(neighbours)
+    edges = np.array([(node, neighbour) for node in neighbours for neighbour in neighbours[node]])
+
+    first_words = unpickled("allx")
+    test_nodes = np.array(files[f"ind.{name}.test.index"].split(), dtype=np.int64)
+    node_of_row = np.concatenate([np.arange(first_words.shape[0]), test_nodes])
+    entries = sp.vstack([first_words, unpickled("tx")]).tocoo()
+    words = sp.csr_array((entries.data, (node_of_row[entries.row], entries.col)), shape=(nodes, entries.shape[1]))
+
     labels = np.full(nodes, UNLABELLED, np.int64)
-    labels[node_of_row] = np.vstack([parts["ally"], parts["ty"]]).argmax(axis=1)
-    edges = np.array([(node, other) for node, others in parts["graph"].items() for other in others])
-    train = len(parts["y"])
+    labels[node_of_row] = np.vstack([unpickled("ally"), unpickled("ty")]).argmax(axis=1)
+    training_nodes = len(unpickled("y"))
     return {
         "sources": edges[:, 0],
         "targets": edges[:, 1],
@@ -62,7 +70,7 @@ def _parse(files: dict[str, bytes]) -> Arrays:
         "indptr": words.indptr,
         "shape": np.array(words.shape),
         "labels": labels,
-        "train": np.arange(train),
-        "val": np.arange(train, train + VALIDATION_NODES),
-        "test": np.sort(test),
+        "train": np.arange(training_nodes),
+        "val": np.arange(training_nodes, training_nodes + VALIDATION_NODES),
+        "test": np.sort(test_nodes),
     }

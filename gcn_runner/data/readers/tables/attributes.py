@@ -20,6 +20,7 @@ from gcn_runner.data.wording import quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Columns, Csv, File
 
+TITLES = {".graphml": "GraphML", ".gml": "GML", ".gexf": "GEXF"}
 AS_GIVEN = "row"  # in Python, a result's rows must be in the order of the caller's nodes
 
 
@@ -45,9 +46,7 @@ def read_networkx_file(path: Path, dataset: File, treatment: Treatment | None, l
         RecursionError,
     ) as error:
         reason = " ".join(str(error).split())[:200]
-        raise UserError(
-            f"{path} cannot be read as {opening.KINDS[kind][0]}: {reason}.\nMend it, or export it again."
-        ) from error
+        raise UserError(f"{path} cannot be read as {TITLES[kind]}: {reason}.\nMend it, or export it again.") from error
     # In these formats `label` is a caption. If no two nodes share one, it is no class; and in GML it is the id.
     captions = dict(graph.nodes(data="label"))
     if None not in captions.values() and len(set(map(str, captions.values()))) == len(captions):
