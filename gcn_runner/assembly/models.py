@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import ValidationError
 
-from gcn_runner.assembly import filters
 from gcn_runner.assembly.code import Code, load_code
+from gcn_runner.assembly.filters import chosen_filter
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.nn.architectures import architecture_of, traits_of
+from gcn_runner.nn.architectures import architecture_of
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.model import Design, ModelSettings
 from gcn_runner.settings.run import Settings
@@ -63,30 +63,15 @@ class Blueprint:
 def blueprint_of(model: ModelSettings, config_dirs: Sequence[Path], module: Code | None = None) -> Blueprint:
     """`module` is one that came through the Python API."""
     names_module = bool((model.model_extra or {}).get("module"))
+    is_users_filter = ":" in (model.filter or "")  # which may have an argument named `module`
     try:
-        if model.filter is not None and ":" in model.filter:
-            return _of_users_filter(model, model.filter, config_dirs)
-        if model.filter is None or names_module:
+        if model.filter is None or (names_module and not is_users_filter):
             return _of_module(model, config_dirs, module)
-        design, arguments = model.divided()
-        return Blueprint(design, filters.built_in(model.filter, _with_order(arguments, design)), arguments=arguments)
+        design, filter, arguments, code_hash = chosen_filter(model, config_dirs)
+        return Blueprint(design, filter, arguments=arguments, code_hash=code_hash)
     except ValidationError as error:
         first_problem, *_ = problems(error, "model.").values()
         raise UserError(first_problem) from error
-
-
-def _with_order(arguments: dict[str, Any], design: Design) -> dict[str, Any]:
-    """A filter's arguments, and K too where that is the filter's order."""
-    if traits_of(design).repeats_filter or design.K is None:
-        return arguments
-    return arguments | {"K": design.K}
-
-
-def _of_users_filter(model: ModelSettings, name: str, config_dirs: Sequence[Path]) -> Blueprint:
-    function = filters.own_function("model.filter", name, config_dirs).object
-    design, arguments = model.divided(filters.keys_taken(function, dict(model)))
-    filter, code_hash = filters.own_filter(name, function, _with_order(arguments, design), config_dirs)
-    return Blueprint(design, filter, arguments=arguments, code_hash=code_hash)
 
 
 def _of_module(model: ModelSettings, config_dirs: Sequence[Path], code: Code | None) -> Blueprint:
@@ -136,6 +121,5 @@ def build(
             adapter = Adapter(blueprint.module, design.args, graph.adjacency, graph.features, outputs, backend.plain())
             return adapter, None
         assert blueprint.filter is not None
-        exact = design.method == "exact"
-        propagator = bind(blueprint.filter, graph.adjacency, backend, exact, design.rank, cache_dir, lambda_max)
+        propagator = bind(blueprint.filter, graph.adjacency, backend, design, cache_dir, lambda_max)
         return Network.of(design, propagator, graph.features, outputs, backend.ready()), propagator

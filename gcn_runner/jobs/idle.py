@@ -76,7 +76,7 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
     if "model" in READS[settings.task] and settings.model.name != "auto":
         reasons |= _under("train", settings.train.idle())
         reasons |= _under("model", _of_model(settings.model))
-        if settings.model.K is None and not in_sweep:
+        if not settings.model.has_order and not in_sweep:
             reasons["K"] = f"{settings.model.name} has no order"
     if settings.task == "timing":
         reasons |= _under("train", dict.fromkeys(STOPPING, "task=timing does not validate"))
@@ -92,19 +92,32 @@ def _of_model(model: ModelSettings) -> Reasons:
         if ":" in (model.filter or ""):
             # Any of the options may be an argument of the user's function, so only the shared keys are judged.
             design, _ = model.divided(Options.model_fields)
-            return {key: reason for key, reason in _of_network(design).items() if key in Shared.model_fields}
+            reasons = _of_network(design) | _of_method(design)
+            return {key: reason for key, reason in reasons.items() if key in Shared.model_fields}
         design, _ = model.divided()
         if design.module:
             keys = set(Design.model_fields) - set(MODULE_SETTINGS)
             return dict.fromkeys(keys, "a torch module takes its settings under model.args")
-        return _of_network(design) | _of_filter(blueprint_of(model, ()).filter)
+        blueprint = blueprint_of(model, ())
+        return _of_network(design) | _of_method(design) | _of_filter(blueprint.design, blueprint.filter)
     except (ValidationError, UserError):
         return {}  # the task will say what is wrong
 
 
-def _of_filter(filter: Filter | None) -> Reasons:
+def _of_method(design: Design) -> Reasons:
     reasons: Reasons = {}
-    if filter and filter.theta is None:
+    if design.method == "exact" or design.rank is not None:
+        reasons["tolerance"] = "the filter runs in the eigenbasis"
+    if design.method == "chebyshev" and design.rank is not None:
+        reasons["method"] = "model.rank takes the eigenbasis"
+    return reasons
+
+
+def _of_filter(design: Design, filter: Filter | None) -> Reasons:
+    reasons: Reasons = {}
+    if filter and filter.degree is not None and design.method != "chebyshev":
+        reasons["tolerance"] = "the filter is a polynomial, and is not fitted"
+    if filter and filter.theta is None and filter.learned is None:
         reasons |= dict.fromkeys(("response_lr", "response_decay"), "the filter learns no scalars")
     if filter and filter.gains is None:
         reasons |= dict.fromkeys(("eta_lr", "eta_decay"), "the filter has no gains")

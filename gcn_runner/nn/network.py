@@ -22,9 +22,10 @@ from gcn_runner.ops.dropout import Draw, Dropout
 from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import Rates
-from gcn_runner.propagation.interface import Plan, Propagator
+from gcn_runner.propagation.interface import Cascade, Propagator
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
+from gcn_runner.spectral.learned import NUMBERS, PREFIX
 
 FLOAT_BYTES = 4
 
@@ -37,9 +38,9 @@ SPARSE_FEATURE_COPIES = 2
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The part of a graph that a network needs for its targets, which are the first of the plan's nodes."""
+    """The part of a graph that a network needs for its targets, which are the first of the cascade's nodes."""
 
-    plan: Plan
+    cascade: Cascade
     features: Sparse | Tensor
     targets: int
 
@@ -77,9 +78,14 @@ class Network:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
+        """The layers' own, and the filter's learned arguments, which they all share."""
         parameters: dict[str, Parameter] = {}
         for layer in self.layers:
             parameters |= layer.parameters()
+        response = self.propagator.filter.learned
+        if response:
+            for name, start in response.start.items():
+                parameters[PREFIX + name] = Parameter((start.size,), "response", centre=start.ravel())
         return parameters
 
     @cached_property
@@ -130,32 +136,35 @@ class Network:
         if training and any(layer.reads_all_nodes for layer in self.layers):
             others = np.setdiff1d(np.arange(self.features.shape[0]), targets)
             needed = np.concatenate([targets, others])
-        plan = self.propagator.cascade(needed, sum(layer.passes for layer in self.layers))
-        rows = self.features[plan.nodes]
+        cascade = self.propagator.cascade(needed, sum(layer.passes for layer in self.layers))
+        rows = self.features[cascade.nodes]
         if sp.issparse(rows):
-            return View(plan, Sparse(rows, plan.nodes), len(targets))
-        return View(plan, self.backend.tensor(rows)[None], len(targets))
+            return View(cascade, Sparse(rows, cascade.nodes), len(targets))
+        return View(cascade, self.backend.tensor(rows)[None], len(targets))
 
     def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None) -> Tensor:
-        return _run(self.layers, ops, weights, view, draw)
+        return self._run(self.layers, ops, weights, view, draw)
 
     def embed(self, ops: Ops, weights: Weights, view: View) -> Tensor:
-        return _run(self.body or self.head, ops, weights, view, None)
+        return self._run(self.body or self.head, ops, weights, view, None)
 
     def stored(self, weights: Weights) -> Weights:
         for layer in self.layers:
             weights = layer.stored(weights)
+        if self.propagator.stored_table:
+            weights = weights | {PREFIX + NUMBERS: self.propagator.stored_table(weights).flatten(1)}
         return weights
 
-
-def _run(layers: Layers, ops: Ops, weights: Weights, view: View, draw: Draw | None) -> Tensor:
-    """`[seeds, targets, channels]`: the view's features, put through these layers."""
-    nodes = view.plan.nodes
-    h = Signal(ops, nodes, view.features, len(nodes))
-    if draw and draw.node_rate:
-        h = h.dropped(Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate))
-    flow = Flow(weights, draw, iter(view.plan.passes), view.targets)
-    return through(layers, h, flow).first(view.targets).values()
+    def _run(self, layers: Layers, ops: Ops, weights: Weights, view: View, draw: Draw | None) -> Tensor:
+        """`[seeds, targets, channels]`: the view's features, put through these layers."""
+        cascade = view.cascade
+        if self.propagator.learned_table:
+            cascade = cascade.using(self.propagator.learned_table(weights))
+        h = Signal(ops, cascade.nodes, view.features, len(cascade.nodes))
+        if draw and draw.node_rate:
+            h = h.dropped(Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate))
+        flow = Flow(weights, draw, iter(cascade.passes), view.targets)
+        return through(layers, h, flow).first(view.targets).values()
 
 
 def _dense(features: sp.csr_array | np.ndarray) -> np.ndarray:

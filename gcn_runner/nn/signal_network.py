@@ -52,5 +52,5 @@ def _pieces(view: View) -> Iterator[View]:
     assert isinstance(view.features, Tensor)
     for start in range(0, view.targets, EVALUATED):
         rows = slice(start, start + EVALUATED)
-        examples = view.plan.nodes[rows]
+        examples = view.cascade.nodes[rows]
         yield View(Cascade(examples, []), view.features[:, rows], len(examples))

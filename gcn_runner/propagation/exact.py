@@ -12,8 +12,10 @@ from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.interface import Cascade, mixture
+from gcn_runner.propagation.learned import learned_coefficients, learned_values
 from gcn_runner.spectral.eigenbasis import Eigenbasis
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.stored import table_grid
 
 
 class Block(NamedTuple):
@@ -45,9 +47,13 @@ class Exact:
         self.frequencies = basis.frequencies
         self.rank = None if basis.exact else len(basis.spectrum)
         self._backend = backend
-        self._table = None  # b_m at each of the frequencies
-        if filter.basis is not None:
-            self._table = backend.tensor(filter.sample(2 * basis.frequencies / lambda_max))
+        lam = 2 * basis.frequencies / lambda_max
+        self._table = None if filter.basis is None else backend.tensor(filter.sample(lam))[None]
+        self.learned_table = learned_values(filter, lam, backend.device)
+        if filter.degree is None:
+            self.stored_table = learned_values(filter, table_grid(lam), backend.device)
+        else:  # a polynomial is stored exactly, however it is computed
+            self.stored_table = learned_coefficients(filter, backend.device)
         self._eigenspaces = backend.tensor(basis.eigenspace(basis.values))
         self._eigenspace_of_one = int(basis.eigenspace(1.0)) if basis.ones else None
         size = 2 * backend.dtype.itemsize * sum(block.size for block in basis.blocks)
@@ -64,9 +70,8 @@ class Exact:
         scatter = Sparse(sp.csr_array(gather.T), np.arange(gather.shape[1]))
         to_all = partial(self._apply, scatter, Synthesis(Sparse(gather, nodes), self._blocks))
         to_targets = partial(self._apply, scatter, self._synthesis_for(targets))
-        return Cascade(nodes, [to_all] * (times - 1) + [to_targets])
-
-    plan = cascade
+        earlier_passes = [to_all] * (times - 1)
+        return Cascade(nodes, [*earlier_passes, to_targets])
 
     def _synthesis_for(self, targets: np.ndarray) -> Synthesis:
         """Of each block, just the rows that the targets read."""
@@ -82,17 +87,27 @@ class Exact:
             blocks.append(Block.of(block.matrix[rows]))
         return Synthesis(Sparse(gather[:, np.flatnonzero(is_read)], targets), blocks)
 
-    def _gains(self, theta: Tensor | None) -> Tensor:
+    def _gains(self, theta: Tensor | None, table: Tensor | None) -> Tensor:
         """g_m at each of the frequencies, as `[seeds|1, frequencies, terms, channels|1]`."""
+        if table is not None:
+            return mixture(table, theta)
         if self._table is not None:
             return mixture(self._table, theta)
         assert theta is not None, "a free response has a scalar for each frequency"
         return theta[:, :, None]
 
-    def _apply(self, scatter: Sparse, synthesis: Synthesis, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+    def _apply(
+        self,
+        scatter: Sparse,
+        synthesis: Synthesis,
+        ops: Ops,
+        z: Tensor,
+        theta: Tensor | None,
+        table: Tensor | None = None,
+    ) -> Tensor:
         """Σ_m g_m(1) Z_m + U (g_m(Λ) - g_m(1)) Uᵀ Z_m, with the shapes of a pass."""
         seeds, _, terms, channels = z.shape
-        gains = self._gains(theta)
+        gains = self._gains(theta, table)
         if self._eigenspace_of_one is None:
             gain_at_one = torch.zeros_like(gains[:, :1])
         else:

@@ -12,6 +12,7 @@ from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.hops import corner, hop_order, renumbered
 from gcn_runner.propagation.interface import Cascade, mixture
+from gcn_runner.propagation.learned import learned_coefficients
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import rescaled_laplacian
 
@@ -26,9 +27,12 @@ class Polynomial:
         self.filter = filter
         self.lambda_max = lambda_max
         self.frequencies = np.empty(0)
-        self._coefficients = backend.tensor(filter.coefficients)
+        self._coefficients = backend.tensor(filter.coefficients)[None]
+        self.learned_table = learned_coefficients(filter, backend.device)
+        self.stored_table = self.learned_table
         # A fixed filter of one hop is a sparse matrix itself, and needs no recurrence.
-        self._is_matrix = filter.degree == 1 and filter.terms == 1 and not filter.has_scalars
+        is_fixed = not filter.has_scalars and not filter.learned
+        self._is_matrix = is_fixed and filter.degree == 1 and filter.terms == 1
         # Normalized on the whole graph, before any pruning.
         operator = rescaled_laplacian(adjacency, filter.self_loops, lambda_max)
         if self._is_matrix:
@@ -38,7 +42,7 @@ class Polynomial:
 
     def cascade(self, targets: np.ndarray, times: int) -> Cascade:
         """Each pass uses up K hops, so the first reads the nodes within `times` · K hops of the targets."""
-        order = len(self._coefficients) - 1
+        order = len(self.filter.coefficients) - 1
         nodes, within = hop_order(self._operator, targets, order * times)
         sizes_by_pass = []  # the numbers of nodes, from those that a pass writes to those that it reads
         for passes_left in reversed(range(times)):
@@ -51,10 +55,11 @@ class Polynomial:
         operator = Sparse(matrix, nodes)
         return Cascade(nodes, [partial(self._recurrence, operator, sizes) for sizes in sizes_by_pass])
 
-    plan = cascade
-
-    def _recurrence(self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
-        return ops.chebyshev_sum(operator, sizes, z, mixture(self._coefficients, theta))
+    def _recurrence(
+        self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None, table: Tensor | None = None
+    ) -> Tensor:
+        coefficients = self._coefficients if table is None else table
+        return ops.chebyshev_sum(operator, sizes, z, mixture(coefficients, theta))
 
 
 def _affine(operator: sp.csr_array, constant: float, slope: float) -> sp.csr_array:
@@ -75,5 +80,5 @@ def _block(matrix: sp.csr_array, nodes: np.ndarray, outputs: int, inputs: int) -
     return Sparse(block, nodes[:outputs], transposed)
 
 
-def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None, table: Tensor | None = None) -> Tensor:
     return ops.project(matrix, z.squeeze(2))

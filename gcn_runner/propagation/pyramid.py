@@ -7,10 +7,12 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import max_pool2d
 
+from gcn_runner.errors import UserError
 from gcn_runner.ops.backend import Backend
 from gcn_runner.propagation.bind import computed_lambda_max
 from gcn_runner.propagation.convolution import Convolution, convolution
 from gcn_runner.propagation.interface import Cascade
+from gcn_runner.propagation.learned import LearnedTable
 from gcn_runner.spectral.coarsening import MISSING, Coarsening
 from gcn_runner.spectral.filter import Filter
 
@@ -40,10 +42,14 @@ class Pyramid:
     """The `Propagator` of a network for signals. Its rows are examples, and none depends on another."""
 
     engine: Literal["ops", "blas"] = "blas"
+    learned_table: LearnedTable | None = None
+    stored_table: LearnedTable | None = None
 
     def __init__(
         self, filter: Filter, coarsening: Coarsening, backend: Backend, exact: bool = False, rank: int | None = None
     ) -> None:
+        if filter.learned:
+            raise UserError("A network for signals cannot learn a filter's arguments. Set model.learn=[].")
         self.filter = filter
         self.coarsening = coarsening
         self.rank = rank

@@ -1,16 +1,17 @@
 """The frequency response that a run learned."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
+from gcn_runner.nn.architectures import traits_of
 from gcn_runner.results.checkpoint import Checkpoint
-from gcn_runner.settings.model import Design
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.response import sample
+from gcn_runner.spectral.stored import stored_basis
 
 MOST_CHANNELS = 8
 CURVE_POINTS = 201
@@ -21,17 +22,15 @@ def learned_response(checkpoint: Checkpoint) -> dict[str, Any]:
     filter = checkpoint.filter
     design = checkpoint.design
     lambda_max = checkpoint.index.lambda_max
-    if filter is None or lambda_max is None or design.network == "dagnn":
+    layers = traits_of(design).response_layers(design)
+    if filter is None or lambda_max is None or not layers:
         raise UserError(f"{design.name} has no frequency response to draw: no one filter serves all its nodes.")
-    if filter.basis is None:
-        lam = checkpoint.constants["frequencies"]
-        basis = None
-    else:
-        lam = np.linspace(0, lambda_max, CURVE_POINTS)
-        basis = filter.sample(2 * lam / lambda_max)
+    lam = checkpoint.constants["frequencies"] if filter.basis is None else np.linspace(0, lambda_max, CURVE_POINTS)
     curves = defaultdict(list)
     for _, weights in checkpoint.runs():
-        for layer in _filtering_layers(design):
+        response = stored_basis(checkpoint.constants, weights)
+        basis = None if response is None else sample(response, 2 * lam / lambda_max)
+        for layer in layers:
             for name, curve in _layer_curves(filter, basis, weights, layer).items():
                 curves[name].append(curve)
     return {
@@ -78,10 +77,3 @@ def _relative_norm(basis: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def _mean_and_deviation(by_run: list[np.ndarray]) -> dict[str, list[float]]:
     return {"mean": np.mean(by_run, axis=0).tolist(), "std": np.std(by_run, axis=0).tolist()}
-
-
-def _filtering_layers(design: Design) -> Sequence[int]:
-    """In GCNII and GRAND the filter is fixed, so one layer stands for all."""
-    if design.network in ("gcn2", "grand"):
-        return [0]
-    return design.filtering_layers if design.network == "stack" else range(design.layers)

@@ -24,7 +24,7 @@ class Shared(Group):
     bias: bool
     residual: bool
     propagate: Literal["each", "first", "last"]
-    method: Literal["auto", "exact"]
+    method: Literal["auto", "exact", "chebyshev"]
     rank: Count | None
     response_lr: Positive | None
     response_decay: NonNegative
@@ -48,6 +48,8 @@ class Options(Group):
     hidden_decay: NonNegative | None = None
     eta_lr: Positive | None = None
     eta_decay: NonNegative = 0.0
+    tolerance: Annotated[Positive, Field(lt=1)] = 1e-4
+    learn: tuple[str, ...] | None = None
     widths: Annotated[tuple[Count, ...], Field(min_length=1, max_length=16)] = (32, 64)
     pooling: tuple[Annotated[Count, Field(le=1024)], ...] = (4, 4)
     coarsening_seed: Seed = 0
@@ -69,6 +71,15 @@ class ModelSettings(Shared):
     """The `model` group as it was given. Its further keys are options, or arguments of the filter's function."""
 
     model_config = ConfigDict(extra="allow")
+
+    @property
+    def has_order(self) -> bool:
+        """Whether `K=` applies: the model has a K of its own, or its response is fitted at some order."""
+        if self.K is not None:
+            return True
+        if self.method == "exact" or self.rank is not None:
+            return False
+        return self.method == "chebyshev" or (self.model_extra or {}).get("degree") == "auto"
 
     def divided(self, taken: Collection[str] = ()) -> tuple[Design, dict[str, Any]]:
         """The design, and the arguments for a filter whose function has parameters with the names in `taken`."""

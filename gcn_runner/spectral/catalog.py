@@ -1,19 +1,24 @@
 """The built-in filters. A model's YAML file names one of these functions and gives its arguments.
 
 S = D^-1/2 A D^-1/2 = I - L has the response 1 - λ. So has Â, which is S for the graph with self-loops.
+
+Most return a `Filter`. Those at the end are functions of λ, as a user's own are, and their YAML files declare the rest.
 """
 
-from math import comb
-from typing import Any, Literal
+from math import comb, e
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
+from pydantic import Field
 
 from gcn_runner.errors import UserError
+from gcn_runner.settings.base import NonNegative, Positive
 from gcn_runner.spectral.filter import Filter
 
 __all__ = [
     "appnp",
+    "bandpass",
     "bernnet",
     "cheb",
     "chebnet2",
@@ -21,12 +26,15 @@ __all__ = [
     "gcn",
     "gpr",
     "grand",
+    "heat",
     "jacobi",
     "mlp",
     "neighbors_only",
+    "ppr",
     "sgc",
     "single_param",
     "spectral",
+    "wavelets",
 ]
 
 
@@ -159,3 +167,26 @@ def grand(K: int, gain: float = 0.5, self_loops: float = 1.0) -> Filter:
     They drop half the nodes and halve X for testing. Our dropout doubles what it keeps, and the gain undoes that.
     """
     return Filter(lambda lam: gain * sum((1 - lam) ** k for k in range(K + 1)) / (K + 1), K, self_loops)
+
+
+# These write e ** x for exp(x). It serves NumPy and torch alike, so `learn:` can name any of their arguments.
+
+
+def heat(lam: Any, t: NonNegative) -> Any:
+    """exp(-tL), which is diffusion for a time t."""
+    return e ** (-t * lam)
+
+
+def ppr(lam: Any, alpha: Annotated[Positive, Field(le=1)]) -> Any:
+    """α (I - (1 - α) Â)⁻¹, which is personalized PageRank, and the limit of `appnp` as K grows."""
+    return alpha / (1 - (1 - alpha) * (1 - lam))
+
+
+def bandpass(lam: Any, centre: float, width: Positive) -> Any:
+    """A Gaussian around the frequency `centre`, whose standard deviation is `width`."""
+    return e ** (-(((lam - centre) / width) ** 2) / 2)
+
+
+def wavelets(lam: Any, scales: Annotated[list[Positive], Field(min_length=1)]) -> Any:
+    """A Mexican hat for each scale s, which is 1 at its peak λ = 1/s, and a low-pass for what lies below them all."""
+    return [e ** (-max(scales) * lam), *(s * lam * e ** (1 - s * lam) for s in scales)]

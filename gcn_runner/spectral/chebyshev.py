@@ -16,20 +16,19 @@ def points(count: int) -> np.ndarray:
     return np.cos(_angles(count)) + 1
 
 
-def cosines(order: int, count: int) -> np.ndarray:
-    """T_k(λ_j - 1) = cos kθ_j at `count` Chebyshev points, as `[order + 1, count]`."""
-    return np.cos(np.outer(np.arange(order + 1), _angles(count)))
-
-
-def interpolate(response: Response, order: int) -> np.ndarray:
-    """The `[order + 1, terms]` coefficients of the polynomials that equal a response at n = order + 1 points.
+def analysis(order: int, count: int) -> np.ndarray:
+    """The `[order + 1, count]` matrix that maps a response g at n = `count` Chebyshev points to its coefficients.
 
     c_k = (2/n) Σ_j g(λ_j) cos kθ_j, and c_0 is half of that.
     """
-    count = order + 1
-    coefficients = cosines(order, count) @ sample(response, points(count)) * 2 / count
-    coefficients[0] /= 2
-    return coefficients
+    matrix = np.cos(np.outer(np.arange(order + 1), _angles(count))) * 2 / count
+    matrix[0] /= 2
+    return matrix
+
+
+def interpolate(response: Response, order: int) -> np.ndarray:
+    """The `[order + 1, terms]` coefficients of the polynomials that equal a response at order + 1 points."""
+    return analysis(order, order + 1) @ sample(response, points(order + 1))
 
 
 def evaluate(coefficients: np.ndarray, lam: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from gcn_runner import machine
 from gcn_runner.errors import UserError
 from gcn_runner.files import cached, fingerprint
-from gcn_runner.spectral.eigenbasis import SAME, Eigenbasis
+from gcn_runner.spectral.eigenbasis import SAME, Eigenbasis, TooLarge
 from gcn_runner.spectral.laplacian import normalized_adjacency
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,10 @@ CORE_SECONDS = 2.5e-10  # for each n³ of a dense solve; only good for "seconds,
 USEFUL_CORES = 8  # a dense solve gains little from more
 SPARSE_SHARE = 0.2  # for more than this share of a block's eigenvectors, the dense solver is the quicker
 SHIFT = 3  # the eigenvalues of 3I - L lie in [1, 3], and its highest are the lowest of L
-ALTERNATIVES = "Keep only the lowest frequencies with model.rank=200, or use a polynomial filter such as model=cheb."
+ALTERNATIVES = (
+    "Keep only the lowest frequencies with model.rank=200, or use a polynomial, as in model.method=chebyshev "
+    "or model=cheb."
+)
 
 
 class Eigenpairs(NamedTuple):
@@ -151,9 +154,12 @@ def _announce(blocks: list[sp.csr_array]) -> None:
     largest = sizes.max()
     memory = 16 * (sizes**2).sum() + 10 * largest**2  # two copies of each block, and the solver's workspace
     subject = f"The exact eigenbasis, with {largest:,.0f} nodes in one block,"
-    machine.require_memory(memory, subject, ALTERNATIVES)
+    try:
+        machine.require_memory(memory, subject, ALTERNATIVES)
+    except UserError as error:
+        raise TooLarge(str(error)) from None
     if largest > LARGEST_BLOCK:
-        raise UserError(
+        raise TooLarge(
             f"{subject} needs {memory / 1e9:.0f} GB and is past the limit of {LARGEST_BLOCK:,}.\n{ALTERNATIVES}"
         )
     if largest > SLOW_BLOCK:

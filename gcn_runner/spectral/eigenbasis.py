@@ -6,10 +6,15 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
 
 # In float64, copies of an eigenvalue differ by about 1e-15. Distinct ones on Cora differ by over 1e-6.
 SAME = 1e-9
+
+
+class TooLarge(UserError):
+    """A graph's exact eigenbasis is past what this machine can find."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A filter is its frequency response."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from gcn_runner.errors import UserError
 from gcn_runner.spectral import chebyshev
+from gcn_runner.spectral.fit import Fit, fit
+from gcn_runner.spectral.learned import LearnedResponse
 from gcn_runner.spectral.response import Response, sample
 
 ROUNDING = 1e-12  # a Chebyshev coefficient this far below the largest is a zero
 NEGLIGIBLE = 1e-8  # a difference this far below the response's size does not tell two polynomials apart
-TABLE_POINTS = 4097  # at which a response that is no polynomial is stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,9 @@ class Filter:
         nonnegative: Whether the scalars pass through ReLU.
         per_channel: Whether each channel learns scalars of its own.
         gains: Maps a tensor of learned scalars, which start as `eta`, to a factor for each term.
+        learned: The basis as a function of its learned arguments too. Then `basis` is where it starts.
+        fit_order: The order at which to fit a filter that has no degree. None leaves it to the tolerance.
+        fit: How this polynomial came about, if it stands for a filter that has no degree.
 
     >>> Filter(lambda lam: 1 - lam, degree=1).coefficients  # 1 - λ = -T_1(λ - 1)
     array([[ 0.],
@@ -45,6 +49,9 @@ class Filter:
     per_channel: bool = False
     gains: Callable[[Any], Any] | None = None
     eta: Sequence[float] = ()
+    learned: LearnedResponse | None = None
+    fit_order: int | None = None
+    fit: Fit | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.self_loops < np.inf:
@@ -85,6 +92,16 @@ class Filter:
             return np.array(self.theta(lam), np.float64)
         return np.array(self.theta, np.float64)
 
+    def fitted(self, tolerance: float) -> "Filter":
+        """The polynomial filter that stands in for this one."""
+        if self.basis is None:
+            raise UserError(
+                "A free response has a value for each eigenvalue, so no polynomial fits it.\n"
+                "Set model.response=spline, or model.method=auto."
+            )
+        polynomial = fit(self.basis, tolerance, self.fit_order)
+        return replace(self, basis=polynomial.polynomials, degree=polynomial.order, fit=polynomial)
+
     @cached_property
     def coefficients(self) -> np.ndarray:
         """c, as `[degree + 1, terms]`, such that b_m(λ) = Σ_k c[k, m] T_k(λ - 1)."""
@@ -102,7 +119,7 @@ class Filter:
         if error > NEGLIGIBLE * np.abs(truth).max():
             raise UserError(
                 f"The filter is not a polynomial of degree {self.degree}: the closest is off by {error:.2g}.\n"
-                "Declare its true degree, or degree: null to apply it in the eigenbasis."
+                "Declare its true degree, degree: auto to fit it, or degree: null to apply it in the eigenbasis."
             )
 
     @property
@@ -115,19 +132,12 @@ class Filter:
         return last
 
     def to_arrays(self, lam: np.ndarray) -> dict[str, np.ndarray]:
-        """The basis as numbers: a polynomial's coefficients, or else a fine table that includes `lam`."""
-        if self.degree is not None:
-            return {"coefficients": self.coefficients}
-        if self.basis is None:
-            return {}
-        grid = np.union1d(np.linspace(0, 2, TABLE_POINTS), lam)
-        return {"grid": grid, "table": self.sample(grid)}
+        from gcn_runner.spectral.stored import filter_arrays
+
+        return filter_arrays(self, lam)
 
 
 def basis_from_arrays(arrays: dict[str, np.ndarray]) -> Response | None:
-    """The inverse of `Filter.to_arrays`. A table is linear between its points."""
-    if "coefficients" in arrays:
-        return lambda lam: chebyshev.evaluate(arrays["coefficients"], lam).T
-    if "table" in arrays:
-        return lambda lam: [np.interp(lam, arrays["grid"], term) for term in arrays["table"].T]
-    return None
+    from gcn_runner.spectral.stored import stored_basis
+
+    return stored_basis(arrays)

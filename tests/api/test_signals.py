@@ -81,6 +81,16 @@ def test_pyg_data_and_tensors_are_taken():
         apply_filter(data, np.exp, [1, 2])
 
 
+def test_a_networkx_graph_is_taken_with_its_weights():
+    import networkx as nx
+
+    graph = nx.relabel_nodes(nx.karate_club_graph(), "member {}".format)
+    expected = nx.normalized_laplacian_matrix(graph).toarray()
+    assert_allclose(laplacian(graph).toarray(), expected, atol=1e-12)
+    assert_allclose(fourier_basis(graph).eigenvalues, np.linalg.eigvalsh(expected), atol=1e-12)
+    assert_allclose(apply_filter(graph, lambda lam: lam, np.eye(34)), expected, atol=1e-12)
+
+
 def test_the_public_names():
     names = ["FourierBasis", "Result", "UserError", "apply_filter", "fourier_basis", "laplacian", "load", "train"]
     assert sorted(gcn_runner.__all__) == names

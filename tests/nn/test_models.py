@@ -117,7 +117,7 @@ def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kern
             random_graph(200, 2), sp.csr_array(features) if sparse else features, *words.split(), backend=backend
         )
         weights, results = {name: w.requires_grad_() for name, w in shaken(net, (4, 5)).items()}, []
-        assert "spectral" in words or len(net.view(targets).plan.nodes) < 190
+        assert "spectral" in words or len(net.view(targets).cascade.nodes) < 190
         with backend.ops() as ops:
             for nodes, rows in ((targets, np.arange(4)), (np.arange(200), targets)):
                 out = net.forward(ops, weights, net.view(nodes), draw)[:, rows]
