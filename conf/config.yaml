@@ -21,6 +21,7 @@ embeddings: false
 source: null
 resume: null
 rerun: null
+against: null
 experiment: null
 data_dir: ${oc.env:GCN_RUNNER_DATA,${user_cache:data}}
 cache_dir: ${oc.env:GCN_RUNNER_CACHE,${user_cache:derived}}

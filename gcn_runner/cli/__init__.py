@@ -5,12 +5,12 @@ import io
 import sys
 
 from gcn_runner import __version__
-from gcn_runner.cli.interrupts import INTERRUPTED, exit_on_signals, unwinding
+from gcn_runner.interrupts import INTERRUPTED, exit_on_signals, unwinding
 
 
 def main() -> None:
-    words = sys.argv[1:]
-    if "--version" in words:
+    typed = sys.argv[1:]
+    if "--version" in typed:
         print(f"gcn-run {__version__}")
         return
     exit_on_signals()
@@ -19,8 +19,8 @@ def main() -> None:
     gc.set_threshold(100_000)  # the imports make objects by the million, and next to no garbage
     from gcn_runner.cli.command import run
 
-    status = INTERRUPTED
+    exit_code = INTERRUPTED
     with unwinding():
-        status = run(words)
+        exit_code = run(typed)
     gc.freeze()  # spares the interpreter a last walk through them
-    sys.exit(status)
+    sys.exit(exit_code)

@@ -1,46 +1,46 @@
-"""Does what a command asks for: shows something, runs a job, or starts a sweep."""
+"""Does what a command asks for: shows something, runs one job, or plans a sweep and launches it."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from hydra import version
-from hydra._internal.hydra import Hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gcn_runner.cli.arguments import parse_arguments
-from gcn_runner.cli.interrupts import insisting
 from gcn_runner.console import LOGGER, log_to_terminal, printable
+from gcn_runner.interrupts import insisting
 from gcn_runner.jobs import job as jobs
-from gcn_runner.results.stored import read_result
-from gcn_runner.results.sweeps import MANIFEST
-from gcn_runner.words import grid, resolvers
-from gcn_runner.words.checking import checked, origin_of
-from gcn_runner.words.grammar import given
-from gcn_runner.words.loader import Loader
+from gcn_runner.plan.rerun import RerunLoader
+from gcn_runner.plan.sweep import is_sweep, make_plan
+from gcn_runner.settings import resolvers
+from gcn_runner.words.hydra_private import Hydra
+from gcn_runner.words.loader import OUR_CONFIGS, Loader
 from gcn_runner.words.mistakes import worded_errors
-from gcn_runner.words.rerunning import RerunLoader, rerun_folder
-from gcn_runner.words.shipped import CONF
+from gcn_runner.words.reading import settings_of
 
 
-def run(words: list[str]) -> int:
+def run(typed: list[str]) -> int:
     """Returns the exit code."""
     log_to_terminal()
     with _exit_on_mistakes():
-        parser, arguments = parse_arguments(words)
-        hydra, loader = _start_hydra(arguments)
-        if _showed(hydra, parser, arguments):
-            return 0
-        if not _is_sweep(loader, arguments):
-            return hydra.run(arguments.config_name, _job, arguments.overrides).return_value
-        from gcn_runner.cli.sweeping import run_sweep
+        parser, arguments = parse_arguments(typed)
+        loader = RerunLoader(arguments.config_dir, _main_address(arguments.config_path))
+        hydra = _start_hydra(loader)
+        if _show_if_asked(hydra, parser, arguments):
+            return jobs.SUCCEEDED
+        name = arguments.config_name
+        words = arguments.overrides
+        if not arguments.multirun and not is_sweep(loader, name, words):
+            return hydra.run(name, partial(_run_job, loader), words).return_value
+        from gcn_runner.plan.launch import launch  # one job is spared the imports of a sweep's tables and plots
 
-        return run_sweep(loader, arguments.config_name, arguments.overrides, words)
+        return launch(make_plan(loader, name, words), loader, typed)
 
 
 @contextmanager
@@ -50,22 +50,31 @@ def _exit_on_mistakes() -> Iterator[None]:
             yield
     except jobs.MISTAKES as error:
         LOGGER.error("%s", jobs.cause_of(error))
-        sys.exit(2)
+        sys.exit(jobs.REFUSED)
 
 
-def _start_hydra(arguments: Namespace) -> tuple[Hydra, Loader]:
+def _main_address(config_path: str | None) -> str:
+    """Where the main YAML file is. `--config-path` is a folder, or an address such as `pkg://name`."""
+    if not config_path:
+        return OUR_CONFIGS
+    if "://" in config_path:
+        return config_path
+    return str(Path(config_path).absolute())
+
+
+def _start_hydra(loader: Loader) -> Hydra:
     """The process is ours, so Hydra's global state is too."""
     version.setbase("1.3")
     resolvers.register(prefix="")  # for --resolve, and for Hydra's own settings
-    main = arguments.config_path or f"pkg://{CONF}"
-    loader = RerunLoader.over(arguments.config_dir, main if "://" in main else str(Path(main).absolute()))
     hydra = Hydra("gcn-run", loader)
     GlobalHydra.instance().initialize(hydra)
-    return hydra, loader
+    return hydra
 
 
-def _showed(hydra: Hydra, parser: ArgumentParser, arguments: Namespace) -> bool:
-    name, words = arguments.config_name, arguments.overrides
+def _show_if_asked(hydra: Hydra, parser: ArgumentParser, arguments: Namespace) -> bool:
+    """Returns whether a flag asked to be shown something, and so for no job."""
+    name = arguments.config_name
+    words = arguments.overrides
     if arguments.help:
         hydra.app_help(name, parser, arguments)
     elif arguments.hydra_help:
@@ -81,23 +90,16 @@ def _showed(hydra: Hydra, parser: ArgumentParser, arguments: Namespace) -> bool:
     return True
 
 
-def _is_sweep(loader: Loader, arguments: Namespace) -> bool:
-    if arguments.multirun or given(arguments.overrides).get("resume", "null") != "null":
-        return True
-    if (folder := rerun_folder(arguments.overrides)) is not None:
-        return (folder / MANIFEST).exists()
-    return grid.hydra_settings(loader, arguments.config_name, arguments.overrides).mode == RunMode.MULTIRUN
-
-
-def _job(config: DictConfig) -> int:
+def _run_job(loader: Loader, config: DictConfig) -> int:
+    """Returns the exit code."""
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
     try:
         with _exit_on_mistakes(), insisting():  # here, or Hydra would add a line of its own
-            settings = checked(origin_of(config, hydra))
-            print(printable(f"{jobs.run(settings, folder)}\nOutput: {hydra.run.dir}"))
+            settings = settings_of(loader, config, hydra)
+            closing_text = jobs.run(settings, folder)
+            print(printable(f"{closing_text}\nOutput: {hydra.run.dir}"))
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it, and a mistake leaves it empty
-    all_diverged = settings.task == "train" and read_result(folder, "train")["test_acc"]["mean"] is None
-    return int(all_diverged)
+    return jobs.exit_code(folder, settings.task)

@@ -8,6 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gcn_runner.errors import UserError
+
+
+def require_new_folder(folder: Path, source: Path | None) -> None:
+    """`source` is the folder that `rerun=` names."""
+    if source is not None and folder.resolve() == source.resolve():
+        raise UserError(f"rerun= writes into a new folder, and leaves {source} as it is. Name another for the output.")
+
 
 @contextmanager
 def occupied(folder: Path) -> Iterator[bool]:
@@ -22,12 +30,20 @@ def occupied(folder: Path) -> Iterator[bool]:
             leftovers = list(folder.glob(".*.part"))  # first, since a job has its mark before it has any of these
             others = [path for path in folder.glob(".*.busy") if path != mark]
             alone = not any(map(_is_held, others))
-            for path in [*leftovers, *others] if alone else []:
-                with suppress(OSError):  # it may be another user's
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if alone:
+                _remove([*leftovers, *others])
             yield alone
     finally:
         mark.unlink(missing_ok=True)
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # it may be another user's
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def _is_held(mark: Path) -> bool:

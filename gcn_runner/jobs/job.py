@@ -6,13 +6,19 @@ from pathlib import Path
 from gcn_runner.console import transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import staged, write_text
-from gcn_runner.jobs import rerun
-from gcn_runner.jobs.folders import occupied
+from gcn_runner.jobs.differences import differences, verdict
+from gcn_runner.jobs.folders import occupied, require_new_folder
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.results.configs import prefix_of, write_config
 from gcn_runner.results.formats import OPTIONAL_FILES, RESULT_FILES
+from gcn_runner.results.stored import read_result
 from gcn_runner.settings.run import Settings
 from gcn_runner.tasks import Job
+
+# The command's exit codes.
+SUCCEEDED = 0
+FAILED = 1
+REFUSED = 2  # for a mistake in the settings or the data
 
 MISTAKES = (UserError, OSError, MemoryError)  # these get a short message, and any other error its traceback
 
@@ -32,14 +38,21 @@ def execute(job: Job, settings: Settings, folder: Path, log_lines: list[str]) ->
     with occupied(folder), staged(folder, RESULT_FILES[settings.task], OPTIONAL_FILES.get(settings.task, ())) as stage:
         text = job.run(stage)
         if settings.rerun is not None and settings.task != "report":
-            text += "\n" + rerun.verdict(settings.rerun, rerun.differences(settings.rerun, stage, settings.task))
+            text += "\n" + verdict(settings.rerun, differences(settings.rerun, stage, settings.task))
         write_config(stage, settings)
         write_text(stage / f"{prefix_of(settings.task)}run.log", "".join(log_lines) + text + "\n")
     return text
 
 
 def run(settings: Settings, folder: Path) -> str:
-    rerun.require_new_folder(folder, settings.rerun)
+    require_new_folder(folder, settings.rerun)
     with transcript() as lines:
         warn_of_idle_settings(settings)
         return execute(prepare(settings), settings, folder, lines)
+
+
+def exit_code(folder: Path, task: str) -> int:
+    """Of a job that has finished. It has failed if every run diverged."""
+    if task == "train" and all(run["diverged"] for run in read_result(folder, task)["runs"]):
+        return FAILED
+    return SUCCEEDED

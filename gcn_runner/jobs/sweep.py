@@ -12,7 +12,7 @@ from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
 from gcn_runner.files import locked
 from gcn_runner.jobs import job as jobs
-from gcn_runner.jobs import rerun
+from gcn_runner.jobs.differences import differences, verdict
 from gcn_runner.jobs.folders import occupied
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.reports.presentation import present
@@ -57,7 +57,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
                     result = read_result(folder, settings.task)
                     outcome = f"{_scores_text(result) or first_line} ({time.perf_counter() - start:.0f} s)"
         if settings.rerun is not None:
-            ticket.differences = rerun.differences(settings.rerun, folder, settings.task)
+            ticket.differences = differences(settings.rerun, folder, settings.task)
         ticket.folder, ticket.cause = folder.name, None
     except KeyboardInterrupt:
         sweep.withdraw(ticket)
@@ -110,7 +110,7 @@ def finish(sweep: Sweep, source: Path | None = None) -> int:
     failures = [ticket for ticket in tickets if ticket.cause]
     text, problems = present(sweep.folder, sweep.task, sweep.experiment, runs, failures, sweep.swept)
     if source is not None:
-        text += "\n" + rerun.verdict(source, _differences(sweep, tickets))
+        text += "\n" + verdict(source, _differences(sweep, tickets))
     print(printable(f"{text}\nOutput: {sweep.folder}"), flush=True)
     for problem in problems:
         log.error("%s", problem)

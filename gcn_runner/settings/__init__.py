@@ -1,1 +1,1 @@
-"""Typed, checked settings. Nothing here knows Hydra."""
+"""Typed, checked settings, and how to change them as values. Nothing here knows Hydra, or reads a command."""

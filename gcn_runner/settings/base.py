@@ -5,23 +5,30 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+SEEDS = 2**32  # how many there are
 
-def _number(value: Any) -> Any:
+
+def _refuse_booleans(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
     return value
 
 
-def _text(value: Any) -> Any:
+def _number_as_text(value: Any) -> Any:
+    """A folder may be named 2024."""
     return str(value) if isinstance(value, int | float) else value
 
 
-AbsolutePath = Annotated[Path, BeforeValidator(_text), AfterValidator(lambda path: path.expanduser().absolute())]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
-Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
-Seed = Annotated[Whole, Field(lt=2**32)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
-NonNegative = Annotated[float, Field(ge=0), BeforeValidator(_number)]
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+AbsolutePath = Annotated[Path, BeforeValidator(_number_as_text), AfterValidator(_absolute)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_booleans)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_refuse_booleans)]
+Seed = Annotated[Whole, Field(lt=SEEDS)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_refuse_booleans)]
+NonNegative = Annotated[float, Field(ge=0), BeforeValidator(_refuse_booleans)]
 Share = Annotated[NonNegative, Field(lt=1)]
 
 

@@ -1,6 +1,6 @@
 """The settings of each source of graphs. Their defaults are in conf/dataset/."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, JsonValue
 
@@ -8,11 +8,13 @@ from gcn_runner.settings.base import AbsolutePath, Count, Group, NonNegative, Po
 
 
 def _listed(value: Any) -> Any:
+    """One name needs no brackets."""
     return [value] if isinstance(value, str | int | float) else value
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Scaling = Literal["auto", "rows", "standard", "none"]
+SCALINGS: tuple[str, ...] = get_args(Scaling)
 
 
 class Published(Group):
@@ -87,6 +89,8 @@ class Csv(Columns):
 class File(Columns):
     name: Literal["file"]
     path: AbsolutePath | None
+    adjacency: str = "auto"
+    encoding: str = "utf-8"
 
 
 class Npz(Group):

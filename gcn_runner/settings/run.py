@@ -1,12 +1,14 @@
 """The settings of one job. Their defaults are in conf/, and docs/configuration.md explains each."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, InstanceOf, model_validator
 
-from gcn_runner.settings.base import AbsolutePath, Count, Group, Seed, Whole
+from gcn_runner.settings.base import SEEDS, AbsolutePath, Count, Group, Seed, Whole
 from gcn_runner.settings.datasets import Dataset
 from gcn_runner.settings.model import ModelSettings, Order
+from gcn_runner.settings.origin import Origin
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.settings.tune import Tune
@@ -19,16 +21,9 @@ class Device(Group):
     kernels: bool
 
 
-class Origin(Group):
-    """What settings were composed of, so that `config` can compose them again with changes."""
-
-    words: tuple[str, ...]
-    tree: dict[str, Any]  # with its interpolations unresolved
-    sources: tuple[tuple[str, str], ...]  # the provider and the address of each place that has YAML files
-    name: str | None  # of the main file
-
-
 class Settings(Group):
+    """A new key or group needs a neutral default here, since stored runs lack it."""
+
     task: Literal["train", "predict", "report", "spectrum", "describe", "timing", "karate"]
     dataset: Dataset
     model: ModelSettings
@@ -44,26 +39,40 @@ class Settings(Group):
     source: AbsolutePath | None
     resume: AbsolutePath | None
     rerun: AbsolutePath | None = None
+    against: str | None = None
     data_dir: AbsolutePath
     cache_dir: AbsolutePath
     experiment: str | None
-    # These are not keys of the config. They say how it came about.
-    given: dict[str, str] = Field(exclude=True)  # the overrides, as typed
-    config_dirs: tuple[AbsolutePath, ...] = Field(exclude=True)
-    known_dataset: bool | None = Field(None, exclude=True)  # whether a `known` had an entry; None if there was none
-    origin: Origin = Field(exclude=True, repr=False)
+    # These two are not keys of the config. They say how it came about.
+    origin: InstanceOf[Origin] = Field(exclude=True, repr=False)
+    known_dataset: bool | None = Field(exclude=True)  # whether a `known` had an entry; None if there was none
+
+    @classmethod
+    def of(cls, values: dict[str, Any], origin: Origin | None = None, known_dataset: bool | None = None) -> "Settings":
+        """Check resolved values, such as those of a stored `config.yaml`. Raises a ValidationError."""
+        return cls.model_validate(values | {"origin": origin or Origin(), "known_dataset": known_dataset})
 
     @model_validator(mode="after")
     def _check_seeds(self) -> "Settings":
-        if self.seed + self.runs > 2**32:
-            raise ValueError(f"seed + runs should be at most {2**32}")
+        if self.seed + self.runs > SEEDS:
+            raise ValueError(f"seed + runs should be at most {SEEDS}")
         return self
+
+    @property
+    def given(self) -> dict[str, str]:
+        """The keys that were typed, each with its value as text."""
+        return self.origin.given
+
+    @property
+    def config_dirs(self) -> tuple[Path, ...]:
+        return self.origin.config_dirs
 
     @property
     def effective_model(self) -> ModelSettings:
         """The model with the top-level K in place of its own, if it has an order at all."""
-        ignored = self.model.K is None or self.K is None
-        return self.model if ignored else self.model.model_copy(update={"K": self.K})
+        if self.model.K is None or self.K is None:
+            return self.model
+        return self.model.model_copy(update={"K": self.K})
 
     def record(self) -> dict[str, Any]:
         """What decides a result besides the seeds, in plain JSON values."""

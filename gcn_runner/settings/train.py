@@ -6,19 +6,28 @@ from pydantic import Field
 
 from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Share, Whole
 
+# The settings that each stopping rule reads.
+READ_BY_RULE = {
+    "window": ("window", "min_epochs"),
+    "patience": ("patience", "min_epochs"),
+    "either": ("patience", "min_epochs"),
+    "none": (),
+}
+ONLY_PICK_AN_EPOCH = ("acc", "loss", "both")  # any other monitor also becomes the measure that ranks the run
+
 
 class Train(Group):
     """A new setting needs a neutral default here. At that value it is no part of a run's identity."""
 
     name: str
     epochs: Annotated[Count, Field(le=1_000_000)]
-    lr: Annotated[Positive, Field(lt=1e30)]
+    lr: Annotated[NonNegative, Field(lt=1e30)]  # 0 freezes what learns at this rate
     weight_decay: Annotated[NonNegative, Field(lt=1e30)]
     decay: Literal["first", "all"]
     stop: Literal["window", "patience", "either", "none"]
     window: Count
     patience: Count
-    monitor: Literal["acc", "loss", "both", "auc", "f1"]
+    monitor: str  # the target knows which there are
     keep: Literal["auto", "last", "best"]
     min_epochs: Whole = 0
     val_penalty: bool = True
@@ -30,16 +39,22 @@ class Train(Group):
 
     @property
     def keeps_best(self) -> bool:
-        return self.keep == "best" or (self.keep == "auto" and self.stop in ("patience", "either"))
+        if self.keep == "auto":
+            return self.stop in ("patience", "either")
+        return self.keep == "best"
 
     def idle(self) -> dict[str, str]:
         """The settings that bear on no result, each with the reason."""
-        used = {"window": {"window", "min_epochs"}, "none": set()}.get(self.stop, {"patience", "min_epochs"})
-        reasons = dict.fromkeys({"window", "patience", "min_epochs"} - used, f"train.stop is {self.stop}")
-        if not self.keeps_best and self.stop != "patience" and self.monitor not in ("auc", "f1"):
+        reasons = {}
+        for name in ("window", "patience", "min_epochs"):
+            if name not in READ_BY_RULE[self.stop]:
+                reasons[name] = f"train.stop is {self.stop}"
+        picks_an_epoch = self.keeps_best or self.stop == "patience"
+        if not picks_an_epoch and self.monitor in ONLY_PICK_AN_EPOCH:
             reasons["monitor"] = f"train.stop is {self.stop}"
         if not self.consistency:
-            reasons |= dict.fromkeys(("views", "temperature", "node_dropout"), "it goes with train=consistency")
+            for name in ("views", "temperature", "node_dropout"):
+                reasons[name] = "it goes with train=consistency"
         return reasons
 
     def in_effect(self) -> dict[str, Any]:

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from gcn_runner.settings.checking import checked
 from gcn_runner.settings.datasets import InMemory
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning import portfolio
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
-from gcn_runner.words import recomposed
-from gcn_runner.words.anonymous import anonymous
 
 # By the name of the search: the estimated seconds of one core that it may spend, and the most trials.
 BUDGETS = {"quick": (400, 22), "full": (4000, 80)}
@@ -52,18 +51,15 @@ def choose(bench: Bench) -> None:
 
 def _entrant(bench: Bench, candidate: portfolio.Candidate, scalings: Sequence[str], budget: float) -> Trial:
     job = bench.base.settings
-    words = [f"model={candidate.model}", f"tune={job.tune.name}"]
-    settings = recomposed(
-        job, words + [f"train={candidate.train}"] * bool(candidate.train and "train" not in job.given)
-    )
-    named, general = _values(settings), _values(anonymous(settings))
+    origin = job.origin.candidates[candidate.label]
+    settings = checked(origin).model_copy(update={"dataset": job.dataset, "tune": job.tune})
+    named, general = _values(settings), _values(checked(origin.on_unnamed_graph()))
     changes = {key: value for key, value in general.items() if value != named[key]} | dict(candidate.changes)
     changes["train.monitor"] = job.train.monitor
     if scalings:
-        changes["dataset.scaling"] = "none" if candidate.raw and scalings[0] == "rows" else scalings[0]
+        changes["dataset.scaling"] = "none" if candidate.raw_counts and scalings[0] == "rows" else scalings[0]
     fixed = {full_key(key) for key in job.given} - {"train.monitor"}
     fixed |= {key for key in changes if key.startswith("train.") and "train" in job.given} - {"train.monitor"}
-    settings = settings.model_copy(update={"dataset": job.dataset}) if job.dataset.name == "python" else settings
     trial = Trial(settings, {key: value for key, value in changes.items() if key not in fixed}, candidate.label)
     epochs = trial.applied.train.epochs
     most = max(100, int(epochs * min(1, LONGEST * budget / _seconds(bench, trial))))

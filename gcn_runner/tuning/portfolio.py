@@ -1,64 +1,20 @@
 """The models that `model=auto` chooses among. They go by a graph's statistics, and never by its name."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.model import Design
+from gcn_runner.settings.portfolio import FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, Candidate
 from gcn_runner.settings.train import Train
 
 FEW_LABELS = 0.2  # the share of training nodes under which the others are worth a loss of their own
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A model, with its `train=` if not its own, and changes to its general settings."""
-
-    label: str
-    model: str
-    train: str | None
-    changes: Mapping[str, Any]
-    raw: bool = False  # whether word counts stay as they are
-
-
-MLP = {"model.hidden": 64, "model.bias": True, "train.decay": "all", "train.epochs": 500}
-DEEP = {"model.layers": 8, "model.dropout": 0.2, "train.weight_decay": 0.0, "train.epochs": 500}
-WIDE = {"model.hidden": 256, "model.layers": 3, "model.norm": "none", "model.skip": "none", "train.lr": 0.005}
-WIDE |= {"train.weight_decay": 5e-4, "train.epochs": 300}
-PATIENT = {"train.stop": "patience", "train.patience": 150}
-CONSISTENT = {"train.epochs": 1500, "train.stop": "either", "train.patience": 150}
-
-
-def candidates(graph: Graph, split: Split) -> list[Candidate]:
-    """Those that come first are tried first."""
-    always = [
-        Candidate("MLP, without the graph", "mlp", "best_val", MLP),
-        Candidate("GCN", "gcn", "best_val", MLP),
-        Candidate(
-            "GCN with skips and norm", "tuned_gcn", None, PATIENT | {"model.layers": 3, "train.epochs": 400}, True
-        ),
-        Candidate("GPR-GNN, a learned filter", "gpr", "best_val", MLP),
-        Candidate("APPNP, a smoothing filter", "appnp", None, {"train.epochs": 600}),
-    ]
-    if len(split.train) < FEW_LABELS * graph.nodes:
-        return [
-            *always,
-            Candidate("DAGNN", "dagnn", None, PATIENT | {"model.dropout": 0.8, "train.weight_decay": 5e-3}),
-            Candidate("APPNP with consistency", "appnp", "consistency", MLP | CONSISTENT | {"train.views": 2}),
-            Candidate("GRAND", "grand", None, CONSISTENT | {"train.views": 2}),
-        ]
-    return [
-        *always,
-        Candidate("deep GCN with skips and norm", "tuned_gcn", None, PATIENT | DEEP, True),
-        Candidate("JacobiConv, a filter for each class", "jacobi", None, {"train.epochs": 500, "train.patience": 100}),
-        Candidate("GCNII", "gcn2", None, {"model.layers": 6, "model.skip_weight": 0.3, "train.epochs": 500}, True),
-        Candidate("wide GCN", "tuned_gcn", None, PATIENT | WIDE, True),
-    ]
+def candidates(graph: Graph, split: Split) -> tuple[Candidate, ...]:
+    has_few_labels = len(split.train) < FEW_LABELS * graph.nodes
+    return FOR_ANY_GRAPH + (FOR_FEW_LABELS if has_few_labels else FOR_MANY_LABELS)
 
 
 def scalings(graph: Graph) -> tuple[str, ...]:

@@ -17,13 +17,13 @@ from gcn_runner.errors import UserError
 from gcn_runner.files import fingerprint
 from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.metrics import Tuning
+from gcn_runner.settings.printing import command_of
 from gcn_runner.settings.run import Settings
 from gcn_runner.training.scores import score
 from gcn_runner.tuning import auto
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import Space, full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
-from gcn_runner.words import command_of
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +66,7 @@ class Search:
                 raise UserError(f"The search would vary K, and {design.name} has no order. Take K out of the space.")
             for value in values.examples:
                 applied = Trial(settings, {key: value}).applied
-                if not design.portfolio:  # whose candidates each have settings of their own
-                    blueprint_of(applied.effective_model, settings.config_dirs, module)
+                blueprint_of(applied.effective_model, settings.config_dirs, module)
         return search
 
     @cached_property
@@ -124,7 +123,7 @@ class Search:
         """The winner under the job's own name, and with the words that were really typed."""
         job, settings, blueprint = self.base.settings, training.settings, training.blueprint
         name = {"name": job.model.name}
-        settings = settings.model_copy(update={"model": settings.model.model_copy(update=name), "given": job.given})
+        settings = settings.model_copy(update={"model": settings.model.model_copy(update=name), "origin": job.origin})
         blueprint = replace(blueprint, design=blueprint.design.model_copy(update=name))
         return replace(training, settings=settings, blueprint=blueprint, search=self.identity)
 

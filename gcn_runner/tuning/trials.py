@@ -23,8 +23,8 @@ from gcn_runner.files import read_json, write_json
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.measures import MEASURES
 from gcn_runner.results.metrics import entry
+from gcn_runner.settings.checking import revised
 from gcn_runner.settings.run import Settings
-from gcn_runner.words import revised
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +48,7 @@ class Trial:
 
     @cached_property
     def applied(self) -> Settings:
-        changes, settings = dict(self.changes), self.settings
-        # A graph from Python has no config to change.
-        scaling = changes.pop("dataset.scaling", None) if settings.dataset.name == "python" else None
-        new = revised(settings, changes) if changes else settings
-        if settings.dataset.name == "python":
-            new = new.model_copy(
-                update={"dataset": settings.dataset.model_copy(update={"scaling": scaling} if scaling else {})}
-            )
-        return new
+        return revised(self.settings, self.changes)
 
 
 class Bench:

@@ -1,23 +1,23 @@
-"""A word is one `key=value` of a command. This reads and writes them."""
+"""A word is one `key=value` of a command. This reads words. `settings/printing.py` writes them."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
+from os.path import expanduser, isfile  # pathlib would rewrite an interpolation
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from gcn_runner.errors import UserError
-from gcn_runner.words.guard import guarded
-from gcn_runner.words.shipped import GROUPS, choices
+from gcn_runner.settings.printing import key_of, quoted, spelled
+from gcn_runner.words.hydra_private import guarded
+from gcn_runner.words.shipped import CHOSEN_BY_FILE, choices
 
 FOLDERS = ("source", "resume", "rerun", "data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir")
 NAME_LISTS = ("dataset.features", "dataset.categorical", "dataset.unlabelled")
 WINDOWS_PATH = re.compile(r"\\\\|[A-Za-z]:\\")
+NOT_BARE_NAMES = re.compile(r"""['"]|\[\s*]|],""")  # has quotes, is empty, or sweeps over several lists
 
 
 @lru_cache(maxsize=4096)
@@ -26,8 +26,9 @@ def parse(word: str) -> Override:
     return OverridesParser.create().parse_overrides([word])[0]
 
 
-def key_of(word: str) -> str:
-    return word.partition("=")[0].lstrip("+~")
+def text_of(word: str) -> str:
+    """What follows the key and its `=`."""
+    return word.partition("=")[2]
 
 
 def tidy(word: str) -> str:
@@ -36,59 +37,55 @@ def tidy(word: str) -> str:
     >>> tidy("dataset=Cora,PubMed"), tidy("source=été, 2"), tidy("dataset.features=[âge,x]")
     ('dataset=cora,pubmed', "source='été, 2'", "dataset.features=['âge','x']")
     """
-    key, equals, value = word.partition("=")
+    key, equals, text = word.partition("=")
     if not equals and not key.startswith("~"):
         raise UserError(f"{word!r} is not a setting. Write key=value, with no spaces around the =.")
-    if key.lstrip("+") in (*GROUPS, "task") and not value.startswith("{"):
+    if key.lstrip("+") in (*CHOSEN_BY_FILE, "task") and not text.startswith("{"):
         key = key.lstrip("+")
-        known = choices(key) if key in GROUPS else [value.lower()]
-        value = ",".join(name.lower() if name.lower() in known else name for name in value.split(","))
-    elif not equals or value.startswith(("'", '"')) or value == "null":
+        text = ",".join(_in_our_case(key, name) for name in text.split(","))
+    elif not equals or text.startswith(("'", '"')) or text == "null":
         return word
-    elif key in FOLDERS or (key.startswith("dataset.") and "," in value and os.path.isfile(os.path.expanduser(value))):  # noqa: PTH111, PTH113
-        value = quoted(os.path.expanduser(value))  # noqa: PTH111, Path would rewrite an interpolation
-    listed = value.startswith("[") and value.endswith("]")
-    names = key in NAME_LISTS and not re.search(r"""['"]|\[\s*]|],""", value)  # Hydra would make a number of NaN or 007
-    if names or WINDOWS_PATH.match(value) or not _parses(f"{key}={value}"):  # or an escape of a backslash
-        items = ",".join(quoted(item.strip()) for item in (value[1:-1] if listed else value).split(","))
-        value = f"[{items}]" if listed else items
-    return f"{key}={value}"
+    elif _is_one_path(key, text):
+        text = quoted(expanduser(text))  # noqa: PTH111
+    if _needs_quotes(key, text):
+        text = _with_each_item_quoted(text)
+    return f"{key}={text}"
 
 
-def _parses(word: str) -> bool:
+def _in_our_case(key: str, name: str) -> str:
+    """Our choices are in lower case. A user's own file keeps its name."""
+    if key == "task" or name.lower() in choices(key):
+        return name.lower()
+    return name
+
+
+def _is_one_path(key: str, text: str) -> bool:
+    """Whether any comma in `text` is part of a path, and asks for no sweep."""
+    if key in FOLDERS:
+        return True
+    return key.startswith("dataset.") and "," in text and isfile(expanduser(text))  # noqa: PTH111, PTH113
+
+
+def _needs_quotes(key: str, text: str) -> bool:
+    if key in NAME_LISTS and not NOT_BARE_NAMES.search(text):
+        return True  # Hydra would make a number of NaN or 007
+    if WINDOWS_PATH.match(text):
+        return True  # it would take a backslash for an escape
     try:
-        parse(word)
+        parse(f"{key}={text}")
     except HydraException:
-        return False
-    return True
+        return True
+    return False
 
 
-def quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+def _with_each_item_quoted(text: str) -> str:
+    if text.startswith("[") and text.endswith("]"):
+        return f"[{_quoted_items(text[1:-1])}]"
+    return _quoted_items(text)
 
 
-def spelled(value: Any) -> str:
-    """What to type for a value. Text stays text, even if it looks like a number or an interpolation.
-
-    >>> spelled({"a": [1e-05, None, True], "b": "rows", "c": "007"})
-    "{a:[1e-05,null,true],b:rows,c:'007'}"
-    """
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{_escaped(str(key))}:{spelled(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(map(spelled, value)) + "]"
-    if not isinstance(value, str | Path):
-        return str(value)
-    text = str(value)
-    if re.fullmatch(r"[A-Za-z_/][\w/.:-]*", text, re.ASCII) and parse(f"key={text}").value() == text:
-        return text
-    return quoted(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
-
-
-def _escaped(key: str) -> str:
-    return re.sub(r"[\\()\[\]{}:=, \t]", r"\\\g<0>", key)
+def _quoted_items(text: str) -> str:
+    return ",".join(quoted(item.strip()) for item in text.split(","))
 
 
 def given(words: Iterable[str]) -> dict[str, str]:
@@ -97,22 +94,24 @@ def given(words: Iterable[str]) -> dict[str, str]:
     >>> given(["+K=3", "model={hidden:8,bias:true}"])
     {'K': '3', 'model.hidden': '8', 'model.bias': 'true'}
     """
-    found: dict[str, str] = {}
+    texts = {}
     for word in words:
-        key, text = key_of(word), word.partition("=")[2]
-        if key in GROUPS and isinstance(values := parse(word).value(), dict):
-            found |= {f"{key}.{name}": spelled(value).strip("'") for name, value in values.items()}
+        key = key_of(word)
+        entries = parse(word).value() if key in CHOSEN_BY_FILE else None
+        if isinstance(entries, dict):
+            for name, value in entries.items():
+                texts[f"{key}.{name}"] = spelled(value).strip("'")
         else:
-            found[key] = text.strip("'\"")
-    return found
+            texts[key] = text_of(word).strip("'\"")
+    return texts
 
 
-def replaced(words: Iterable[str], newer: Iterable[str]) -> list[str]:
+def replaced(words: Iterable[str], newer: list[str]) -> list[str]:
     """`newer` in place of the words that set the same keys.
 
     >>> replaced(["K=2", "model=cheb", "model={hidden:8}"], ["model=gpr", "K=3"])
     ['model={hidden:8}', 'model=gpr', 'K=3']
     """
-    newer = list(newer)
-    keys = given(newer).keys()
-    return [word for word in words if not given([word]).keys() <= keys] + newer
+    newer_keys = set(given(newer))
+    kept = [word for word in words if not newer_keys.issuperset(given([word]))]
+    return kept + newer

@@ -1,4 +1,4 @@
-"""The groups in conf/, and the keys that their choices set."""
+"""The choices that conf/ offers for each group, and the keys that they set."""
 
 from functools import cache
 from importlib.resources import files
@@ -6,22 +6,43 @@ from typing import Any
 
 import yaml
 
+from gcn_runner.settings.keys import GROUPS
 from gcn_runner.settings.model import Options
 
 CONF = "gcn_runner.conf"
-SETTING_GROUPS = ("model", "dataset", "train", "split", "device", "tune")  # a model may choose some of the others
-GROUPS = (*SETTING_GROUPS, "experiment")
-SPACES = ("model.space", "tune.space")  # what a search may try
+CHOSEN_BY_FILE = (*GROUPS, "experiment")  # the value of each of these keys names a YAML file
+
+# These names always mean our files. The list is closed: a name that is shipped later must not displace a user's file.
+RESERVED = {
+    "": "config",
+    "dataset": "citeseer cora csv karate npz pubmed pyg sbm uniform",
+    "device": "auto cpu cuda",
+    "experiment": "depth filters karate scaling table1 table2 table3",
+    "model": "appnp bernnet cheb chebnet2 first_order gcn gpr mlp neighbors_only sgc single_param spectral",
+    "split": "auto fraction kfold public random",
+    "train": "appnp best_loss best_val paper sgc",
+}
+
+
+def may_be_replaced(config_path: str) -> bool:
+    """Whether a user's file of this name wins over ours.
+
+    >>> may_be_replaced("model/gcn.yaml"), may_be_replaced("model/gat.yaml")
+    (False, True)
+    """
+    group, _, name = config_path.removesuffix(".yaml").rpartition("/")
+    return group in RESERVED and name not in RESERVED[group].split()
 
 
 def choices(group: str) -> list[str]:
     return sorted(path.name.removesuffix(".yaml") for path in files(CONF).joinpath(group).iterdir())
 
 
-def keys_by_choice(group: str) -> dict[str, list[str]]:
-    if group not in SETTING_GROUPS:
+def names_by_choice(group: str) -> dict[str, list[str]]:
+    """The names of the settings that each choice's own file has."""
+    if group not in GROUPS:
         return {}
-    return {name: [key for key in _read(f"{group}/{name}.yaml") if key != "defaults"] for name in choices(group)}
+    return {choice: _names_in(f"{group}/{choice}.yaml") for choice in choices(group)}
 
 
 def option_keys() -> list[str]:
@@ -30,14 +51,20 @@ def option_keys() -> list[str]:
 
 
 def all_keys() -> list[str]:
-    shared = _read("config.yaml")
-    keys = [key for key in shared if key not in ("defaults", "hydra")] + list(GROUPS)
-    keys += [f"model.{key}" for key in shared["model"]] + option_keys()
-    for group in sorted(SETTING_GROUPS, key=lambda group: group != "train"):  # `epochs` and `lr` mean the training's
-        keys += [f"{group}.{key}" for own in keys_by_choice(group).values() for key in own]
+    """Where two end alike, the more usual is first: `epochs` and `lr` mean the training's."""
+    keys = [*_names_in("config.yaml"), *CHOSEN_BY_FILE]
+    keys += [f"model.{name}" for name in _read("config.yaml")["model"]]
+    keys += option_keys()
+    for group in ("train", *GROUPS):
+        for names in names_by_choice(group).values():
+            keys += [f"{group}.{name}" for name in names]
     return list(dict.fromkeys(keys))
 
 
+def _names_in(file: str) -> list[str]:
+    return [name for name in _read(file) if name not in ("defaults", "hydra")]
+
+
 @cache
-def _read(name: str) -> Any:
-    return yaml.safe_load(files(CONF).joinpath(name).read_bytes()) or {}
+def _read(file: str) -> Any:
+    return yaml.safe_load(files(CONF).joinpath(file).read_bytes()) or {}

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
 from gcn_runner.console import LOGGER, transcript
-from gcn_runner.words import compose_settings, revised
+from gcn_runner.settings.checking import revised
+from gcn_runner.words import compose_settings
 
 HOST = """
 import sys

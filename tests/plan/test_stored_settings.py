@@ -6,10 +6,11 @@ from command import ROOT
 
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_json
+from gcn_runner.plan.rerun import RerunLoader
 from gcn_runner.results.configs import write_config
-from gcn_runner.words import command_of, recomposed
-from gcn_runner.words.checking import checked, origin_of
-from gcn_runner.words.rerunning import RerunLoader
+from gcn_runner.settings.checking import checked
+from gcn_runner.settings.printing import command_of
+from gcn_runner.words.reading import settings_of
 
 
 class Bench:
@@ -23,8 +24,9 @@ class Bench:
         (self.folder / "model/mine.yaml").write_text(text)
 
     def settings(self, *words, configs=True):
-        config = RerunLoader.over(self.folder if configs else None).compose(words)
-        return checked(origin_of(config, config.hydra))
+        loader = RerunLoader(self.folder if configs else None)
+        config = loader.compose(words)
+        return settings_of(loader, config, config.hydra)
 
     def store(self, *words):
         settings = self.settings(*words)
@@ -73,8 +75,23 @@ def test_a_search_that_is_repeated_fixes_only_what_was_typed(bench):
     stored = bench.store("model=appnp", "tune=quick", "train.epochs=9")
     again = bench.rerun(configs=False)
     assert again.given.keys() - {"rerun"} == stored.given.keys()
-    assert recomposed(again, ["model=gpr"]).record() == recomposed(stored, ["model=gpr"]).record()
     assert command_of(again, {"K": 2}) == "gcn-run model=appnp train.epochs=9 K=2"
+
+
+def test_a_repeated_portfolio_has_the_same_candidates(bench):
+    stored = bench.store("model=auto", "dataset=sbm", "dataset.nodes=200", "train.epochs=9", "K=3")
+    again = bench.rerun()
+    assert stored.origin.candidates
+    for label, origin in stored.origin.candidates.items():
+        assert checked(again.origin.candidates[label]).record() == checked(origin).record()
+
+
+def test_a_key_that_was_added_with_a_plus_can_be_typed_with_or_without_one(bench):
+    bench.define("filter: mine.py:f")
+    bench.store("model=mine", "+model.t=1")
+    assert bench.rerun("model=mine").model.t == 1
+    assert bench.rerun("model=mine", "+model.t=2").model.t == 2
+    assert bench.rerun("model=mine", "model.t=3").model.t == 3
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ import shlex
 import pytest
 
 from gcn_runner.errors import UserError
-from gcn_runner.words import command_of, compose_settings, dataset_settings, recomposed, revised
-from gcn_runner.words.checking import checked, origin_of
+from gcn_runner.settings.checking import checked, revised
+from gcn_runner.settings.printing import command_of, spelled
+from gcn_runner.words import compose_settings, dataset_settings
 from gcn_runner.words.loader import Loader
+from gcn_runner.words.reading import settings_of
 
 MODEL = """
 defaults:
@@ -28,8 +30,9 @@ def mine(tmp_path):
 
 
 def typed(words, config_dir=None):
-    config = Loader.over(config_dir).compose(words)
-    return checked(origin_of(config, config.hydra))
+    loader = Loader(config_dir)
+    config = loader.compose(words)
+    return settings_of(loader, config, config.hydra)
 
 
 def test_known_goes_by_data_set_and_split(mine):
@@ -61,21 +64,44 @@ def test_revised_is_as_if_typed(mine):
     words = ["model=mine", "dataset=npz", "train.epochs=3"]
     changes = {"model.hidden": 32, "K": 3, "train.lr": 1e-05, "model.args.heads": 4, "dataset.scaling": "none"}
     settings = revised(dataset_settings([*words, "K=1"], mine), changes)
-    assert settings == dataset_settings([*words, *(f"{key}={value}" for key, value in changes.items())], mine)
+    as_typed = dataset_settings([*words, *(f"{key}={value}" for key, value in changes.items())], mine)
+    assert settings.model_dump() == as_typed.model_dump()
     assert settings.model.degree == 3
     with pytest.raises(UserError, match=r"no setting train\.rate"):
         revised(settings, {"train.rate": 1})
 
 
-@pytest.mark.parametrize("text", ["007", "null", "a, b", "it's", "é", r"\\host\share\\", "${seed}", r"\${by:a,b,{}}"])
+AWKWARD = ["007", "Null", "INF", "a, b", "it's", r"a\'b", "é", r"\\host\share\\", "${seed}", r"\${by:a,b,{}}"]
+
+
+@pytest.mark.parametrize("text", AWKWARD)
 def test_text_stays_text(text):
-    assert revised(compose_settings([]), {"model.args.x": text}).model.args == {"x": text}
+    assert revised(compose_settings([]), {"model.args.x": text, "K": 2}).model.args == {"x": text}
+    assert compose_settings([f"model.args.x={spelled(text)}"]).model.args == {"x": text}
 
 
-def test_recomposed_keeps_what_was_typed(mine):
-    settings = recomposed(compose_settings(["model=mine", "train.lr=0.3"], mine), ["model=gpr"])
-    assert settings == compose_settings(["train.lr=0.3", "model=gpr"], mine) and settings.train.name == "best_loss"
-    assert recomposed(compose_settings(["train=sgc"]), ["model=gpr"]).train.name == "sgc"
+@pytest.mark.parametrize("search", ["tune=quick", "model=auto", "experiment=depth tune=quick"])
+def test_the_printed_command_keeps_a_column_that_is_named_like_an_interpolation(search):
+    job = typed(["dataset=csv", r"dataset.label=\${oc.env:HOME}", *search.split()])
+    if job.origin.candidates:
+        job = checked(job.origin.candidates["GCN"])
+    _, *words = shlex.split(command_of(job, {"train.lr": 0.5}))
+    assert typed(words).dataset.label == job.dataset.label == "${oc.env:HOME}"
+
+
+def test_a_candidate_keeps_what_was_typed():
+    def candidate(label, *words):
+        return checked(compose_settings(["model=auto", *words]).origin.candidates[label])
+
+    assert candidate("DAGNN", "train.lr=0.3").record() == compose_settings(["model=dagnn", "train.lr=0.3"]).record()
+    assert candidate("GCN").train.name == "best_val"
+    assert candidate("GCN", "train=sgc").train.name == "sgc"
+
+
+def test_a_users_filter_takes_the_keys_that_its_file_could_declare(mine):
+    assert compose_settings(["model=mine", "model.self_loops=1"], mine).model.self_loops == 1
+    with pytest.raises(UserError, match="It goes with model="):
+        compose_settings(["model=mlp", "model.self_loops=1"])
 
 
 def test_the_command_of_a_presets_job_is_one_plain_run(mine):

@@ -12,11 +12,6 @@ Result = Mapping[str, Any]
 CIRCUMSTANCES = ("format", "versions", "device", "threads", "overrides", "seconds")
 
 
-def require_new_folder(folder: Path, source: Path | None) -> None:
-    if source is not None and folder.resolve() == source.resolve():
-        raise UserError(f"rerun= writes into a new folder, and leaves {source} as it is. Name another for the output.")
-
-
 def differences(before: Path, after: Path, task: str) -> list[str]:
     """A line for each difference in data, versions or scores."""
     try:
