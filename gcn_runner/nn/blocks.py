@@ -148,12 +148,16 @@ class Blocks:
         """
         assert self.pyramid is not None
         convolution = self.pyramid.convolution(level, inputs, outputs)
-        terms = 1 if self.filter.has_scalars else convolution.terms
+        terms = self.filter.terms if self.filter.basis else len(convolution.frequencies)
+        if self.filter.has_scalars:
+            terms = 1
         # At any λ, all terms of a polynomial add to the result, but of a spline or a free response hardly two.
         summands = inputs if self.filter.degree is None else terms * inputs
         weight = replace(self.matrix(summands, outputs, "hidden"), shape=(terms, inputs, outputs))
         theta = self.filter.start(convolution.frequencies)
-        layers: Layers = [Convolve(str(number), self.filter, theta, outputs, weight, convolution)]
+        layers: Layers = [
+            Convolve(str(number), self.filter, theta, outputs, weight, convolution, self.pyramid.stored_table)
+        ]
         if coarser > level:
             layers.append(Pool(self.pyramid.pooling(level, coarser), outputs))
         bias = replace(self.offsets(summands, outputs), role="hidden") if self.design.bias else None

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from gcn_runner.nn.signal import Signal
     from gcn_runner.propagation.convolution import Convolution
+    from gcn_runner.propagation.learned import LearnedTable
     from gcn_runner.propagation.pyramid import Pooling
 
 
@@ -32,11 +33,13 @@ def _by_example(h: Signal, x: Tensor) -> Signal:
 class Convolve(Propagate):
     """Σ_m b_m(L) X W_m for each example's X, `[nodes, inputs]`. Where the filter has scalars, W_m = θ_m W.
 
-    The `weight` is `[terms|1, inputs, outputs]`.
+    The `weight` is `[terms|1, inputs, outputs]`. If the filter learns its arguments, then the convolution applies
+    each T_k, and `series` gives the Chebyshev coefficients of each b_m.
     """
 
     weight: Parameter
     convolution: Convolution
+    series: LearnedTable | None
     passes = 0  # it passes nothing from one row to another
 
     def parameters(self) -> dict[str, Parameter]:
@@ -52,6 +55,8 @@ class Convolve(Propagate):
         scalars = self.scalars(flow.weights)
         if scalars is not None:
             matrices = scalars[:, :, None] * matrices
+        if self.series:
+            matrices = (self.series(flow.weights) @ matrices.flatten(2)).unflatten(2, matrices.shape[2:])
         inputs = self.weight.shape[1]
         return _by_example(h, self.convolution(h.ops, _by_node(h, inputs), matrices))
 

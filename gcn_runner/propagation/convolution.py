@@ -12,10 +12,12 @@ import torch
 from torch import Tensor
 
 from gcn_runner import machine
+from gcn_runner.errors import UserError
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.bind import computed_lambda_max
+from gcn_runner.spectral.decompose import LARGEST_BLOCK
 from gcn_runner.spectral.eigenbasis import SAME
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import normalized_laplacian, rescaled_laplacian
@@ -26,7 +28,6 @@ EIGH_COPIES = 5  # float64 matrices of the Laplacian's size that decomposing it 
 
 class Convolution(Protocol):
     frequencies: np.ndarray  # the distinct eigenvalues, where they are known
-    terms: int
 
     def size(self, inputs: int, outputs: int) -> int:
         """How many values it holds for each example."""
@@ -40,13 +41,13 @@ class ByRecurrence:
 
     def __init__(self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend) -> None:
         self.frequencies = np.empty(0)
-        self.terms = filter.terms
+        self._terms = filter.terms
         self._coefs = backend.tensor(filter.coefficients)[None, :, :, None]
         operator = rescaled_laplacian(adjacency, filter.self_loops, lambda_max)
         self._operator = Sparse(operator.astype(f"f{backend.dtype.itemsize}"), np.arange(adjacency.shape[0]))
 
     def size(self, inputs: int, outputs: int) -> int:
-        return len(self._operator.nodes) * (self.terms * inputs + outputs)
+        return len(self._operator.nodes) * (self._terms * inputs + outputs)
 
     def __call__(self, ops: Ops, x: Tensor, w: Tensor) -> Tensor:
         seeds, nodes, _, examples = x.shape
@@ -61,7 +62,9 @@ class InEigenbasis:
         self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend, rank: int | None
     ) -> None:
         nodes = adjacency.shape[0]
-        cure = "Use a polynomial filter, such as model.filter=chebyshev, with model.method=auto."
+        cure = "Use a polynomial filter, or fit one with model.method=chebyshev."
+        if nodes > LARGEST_BLOCK:
+            raise UserError(f"The exact eigenbasis is for up to {LARGEST_BLOCK:,} nodes, not {nodes:,}.\n{cure}")
         machine.require_memory(8 * EIGH_COPIES * nodes**2, f"The eigenbasis of {nodes:,} nodes", cure)
         values, vectors = np.linalg.eigh(normalized_laplacian(adjacency, filter.self_loops).toarray())
         is_new = np.diff(values, prepend=-1) > SAME
@@ -72,7 +75,6 @@ class InEigenbasis:
             is_new, eigenspaces = is_new[is_kept], eigenspaces[is_kept]
 
         self.frequencies = values[is_new]
-        self.terms = filter.terms if filter.basis else len(self.frequencies)
         self._vectors = backend.tensor(vectors)
         self._eigenspaces = backend.tensor(eigenspaces)
         self._table = backend.tensor(filter.sample(2 * values / lambda_max)) if filter.basis else None

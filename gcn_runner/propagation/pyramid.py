@@ -7,12 +7,13 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import max_pool2d
 
-from gcn_runner.errors import UserError
 from gcn_runner.ops.backend import Backend
 from gcn_runner.propagation.bind import computed_lambda_max
 from gcn_runner.propagation.convolution import Convolution, convolution
 from gcn_runner.propagation.interface import Cascade
-from gcn_runner.propagation.learned import LearnedTable
+from gcn_runner.propagation.learned import LearnedTable, learned_coefficients
+from gcn_runner.settings.model import Design
+from gcn_runner.spectral.catalog import cheb
 from gcn_runner.spectral.coarsening import MISSING, Coarsening
 from gcn_runner.spectral.filter import Filter
 
@@ -39,24 +40,25 @@ class Pooling:
 
 
 class Pyramid:
-    """The `Propagator` of a network for signals. Its rows are examples, and none depends on another."""
+    """The `Propagator` of a network for signals. Its rows are examples, and none depends on another.
+
+    A filter that learns its arguments is computed as Σ_k T_k(L̃) X Σ_m c_km W_m, where `stored_table` gives c.
+    """
 
     engine: Literal["ops", "blas"] = "blas"
-    learned_table: LearnedTable | None = None
-    stored_table: LearnedTable | None = None
+    learned_table: LearnedTable | None = None  # no pass needs one
 
-    def __init__(
-        self, filter: Filter, coarsening: Coarsening, backend: Backend, exact: bool = False, rank: int | None = None
-    ) -> None:
-        if filter.learned:
-            raise UserError("A network for signals cannot learn a filter's arguments. Set model.learn=[].")
+    def __init__(self, filter: Filter, coarsening: Coarsening, design: Design, backend: Backend) -> None:
+        if filter.degree is None and (design.method == "chebyshev" or filter.learned):
+            filter = filter.fitted(design.tolerance)
         self.filter = filter
         self.coarsening = coarsening
-        self.rank = rank
+        self.rank = design.rank
         self.lambda_max = filter.lambda_max or computed_lambda_max(coarsening.adjacency, filter.self_loops)
         self.frequencies = np.empty(0)  # each level has its own
+        self.stored_table = learned_coefficients(filter, backend.device)
         self._backend = backend
-        self._exact = exact
+        self._exact = design.method == "exact"
 
     def cascade(self, targets: np.ndarray, times: int) -> Cascade:
         return Cascade(targets, [])
@@ -65,8 +67,11 @@ class Pyramid:
         return self.coarsening.graph(level).shape[0]
 
     def convolution(self, level: int, inputs: int, outputs: int) -> Convolution:
+        filter = self.filter
+        if filter.learned:
+            filter = cheb(len(filter.coefficients) - 1, filter.lambda_max, filter.self_loops)
         adjacency = self.coarsening.graph(level)
-        return convolution(self.filter, adjacency, inputs, outputs, self._backend, self._exact, self.rank)
+        return convolution(filter, adjacency, inputs, outputs, self._backend, self._exact, self.rank)
 
     def pooling(self, fine: int, coarse: int) -> Pooling:
         """A missing child repeats the first of its group, so it changes no maximum and is never computed."""

@@ -22,6 +22,7 @@ __all__ = [
     "bernnet",
     "cheb",
     "chebnet2",
+    "chebyshev",
     "first_order",
     "gcn",
     "gpr",
@@ -30,12 +31,16 @@ __all__ = [
     "jacobi",
     "mlp",
     "neighbors_only",
+    "nonparam",
     "ppr",
     "sgc",
     "single_param",
     "spectral",
+    "spline",
     "wavelets",
 ]
+
+CUBIC = 3  # the degree of a spline's pieces
 
 
 def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_loops: float = 0.0) -> Filter:
@@ -63,6 +68,27 @@ def spectral(response: Literal["free", "spline"] = "free", knots: int = 8, self_
 def cheb(K: int, lambda_max: float | None = None, self_loops: float = 0.0) -> Filter:
     """Σ_{k=0..K} T_k(2L/λmax - I) X W_k (eq. 5)."""
     return Filter(lambda lam: chebvander(lam - 1, K).T, K, self_loops, lambda_max)
+
+
+def chebyshev(K: int, self_loops: float = 0.0) -> Filter:
+    """Σ_{k=0..K} T_k(L - I) X W_k, which is `cheb` with λmax taken as 2 (Defferrard et al. 2016)."""
+    return cheb(K, 2.0, self_loops)
+
+
+def spline(K: int, self_loops: float = 0.0) -> Filter:
+    """Σ_{m=0..K} B_m(L) X W_m, for cubic B-splines on even knots from 0 to λmax (Defferrard et al. 2016)."""
+    from scipy.interpolate import BSpline
+
+    if K < CUBIC:
+        raise UserError(f"K={K} should be at least {CUBIC}: a cubic spline has {CUBIC + 1} terms or more.")
+    knots = np.pad(np.linspace(0, 2, K - CUBIC + 2), CUBIC, mode="edge")
+    splines = BSpline(knots, np.eye(K + 1), CUBIC)
+    return Filter(lambda lam: splines(lam).T, None, self_loops, lambda_max=None)
+
+
+def nonparam(self_loops: float = 0.0) -> Filter:
+    """Σ_m P_m X W_m, where P_m projects on the m-th eigenspace (Defferrard et al. 2016). It is for signals only."""
+    return Filter(None, None, self_loops)
 
 
 def first_order() -> Filter:
