@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - dataset: cora
+  - problem: classification
   - train: paper  # these two before model, so that a model can bring its own
   - tune: none
   - model: gcn

@@ -11,6 +11,8 @@ from numpy.linalg import matrix_power
 from gcn_runner.assembly.models import blueprint_of, build
 from gcn_runner.data.graph import Graph
 from gcn_runner.ops.backend import Backend
+from gcn_runner.settings.problem import Problem
+from gcn_runner.targets.catalog import target_of
 from gcn_runner.words import compose_settings
 
 DOUBLE = Backend(torch.device("cpu"), dtype=torch.float64)
@@ -41,6 +43,10 @@ GRAPHS = {
 @cache
 def settings(*words):
     return compose_settings(words)
+
+
+def classification(graph):
+    return target_of(Problem(), graph)
 
 
 def network(adjacency, features, *words, backend=DOUBLE, classes=3):

@@ -3,37 +3,59 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gcn_runner.assembly.code import load_code
 from gcn_runner.assembly.models import SHIPPED, Blueprint, backend_of, build
-from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.results.checkpoint import Checkpoint
+from gcn_runner.results.checkpoint import Checkpoint, TrainedRun
 from gcn_runner.settings.run import Settings
+from gcn_runner.targets.target import Calibration, Scores, Target, calibrated
+
+if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
+    from gcn_runner.nn.model import Model, Weights
 
 log = logging.getLogger(__name__)
+
+Module = Callable[..., Any]
+
+
+class Retest(NamedTuple):
+    """One run's scores on its test items. It has none on a graph that it was not trained on."""
+
+    seed: int
+    split: int
+    scores: Scores
 
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """The mean over the runs, each run's test accuracy if the graph is its own, and the first's embeddings."""
+    """
+    Attributes:
+        predictions: `[nodes, outputs]`, the mean over the runs.
+        outputs: The calibrated outputs that those predictions stand for.
+        embeddings: The first run's, if the settings ask for them.
+    """
 
-    probabilities: np.ndarray
-    runs: list[dict[str, Any]]
+    predictions: np.ndarray
+    outputs: np.ndarray
+    runs: list[Retest]
     embeddings: np.ndarray | None
 
 
-def module_for(checkpoint: Checkpoint, settings: Settings) -> Callable[..., Any] | None:
+def module_for(checkpoint: Checkpoint, settings: Settings) -> Module | None:
     """The torch module that a checkpoint needs, if any. Only the settings may name code that is not ours."""
-    saved, named = checkpoint.design.module, (settings.model.model_extra or {}).get("module")
-    if saved is None or saved in SHIPPED:
-        return load_code("model.module", saved, ()).object if saved else None
+    trained = checkpoint.design.module
+    if trained is None:
+        return None
+    if trained in SHIPPED:
+        return load_code("model.module", trained, ()).object
+    named = (settings.model.model_extra or {}).get("module")
     if not isinstance(named, str):
         raise UserError(
-            f"This run trained the module {saved}, and a run's folder never chooses what code runs.\n"
+            f"This run trained the module {trained}, and a run's folder never chooses what code runs.\n"
             f"Name the model again, as in --config-dir DIR model={checkpoint.design.name}, or model.module=file.py:Net."
         )
     code = load_code("model.module", named, settings.config_dirs)
@@ -42,45 +64,77 @@ def module_for(checkpoint: Checkpoint, settings: Settings) -> Callable[..., Any]
     return code.object
 
 
-def infer(checkpoint: Checkpoint, graph: Graph, settings: Settings, module: Callable[..., Any] | None) -> Inference:
+def infer(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> Inference:
     import torch
 
-    from gcn_runner.ops.layout import seed_bytes
-
-    classes, same_inputs = len(checkpoint.classes), graph.input_hash == checkpoint.index.graph.input_hash
-    blueprint, saved = Blueprint(checkpoint.design, checkpoint.filter, module), checkpoint.index.lambda_max
-    model, bound = build(
-        blueprint, graph, classes, backend_of(settings), settings.cache_dir, saved if same_inputs else None
-    )
-    if bound and bound.filter.lambda_max is None and not same_inputs:
-        log.info(
-            "The filter is scaled by this graph's own λmax, %.5f. In training it was %.5f.", bound.lambda_max, saved
-        )
-    backend = model.backend
-    backend.require_memory(
-        seed_bytes(backend, model.footprint) / 2, "Predicting on this graph", "Use a part of the graph."
-    )
-    view, total = model.view(np.arange(graph.nodes)), np.zeros((graph.nodes, classes))
-    runs, embeddings = [], None
-    with torch.no_grad(), backend.ops() as ops:
-        for run, arrays in checkpoint.runs():
-            expected = model.initial(np.array([run["seed"]]))  # a module may draw more than its weights from the seed
-            _require_same_shapes({name: tuple(w.shape[1:]) for name, w in expected.items()}, arrays)
-            weights = {name: torch.tensor(values[None]).to(expected[name]) for name, values in arrays.items()}
-            logits = model.forward(ops, weights, view)[0].cpu()
-            total += logits.double().softmax(1).numpy()
-            test = checkpoint.test_nodes(run["split"]) if checkpoint.is_own(graph) else None
-            right = None if test is None else float((logits.numpy()[test].argmax(1) == graph.labels[test]).mean())
-            runs.append(run | {"test_acc": right})
+    model = _model(checkpoint, target, settings, module)
+    items = np.arange(len(target.labels))
+    view = model.view(items)
+    total = np.zeros((len(items), target.outputs))
+    calibrations = []
+    retests = []
+    embeddings = None
+    with torch.no_grad(), model.backend.ops() as ops:
+        for run in checkpoint.trained_runs():
+            weights = _weights(model, run)
+            outputs = model.forward(ops, weights, view)[0].cpu().numpy()
+            total += target.predictions(outputs, run.calibration)
+            retests.append(_retest(checkpoint, target, run, outputs))
+            if run.calibration:
+                calibrations.append(run.calibration)
             if settings.embeddings and embeddings is None:
                 embeddings = model.embed(ops, weights, view)[0].cpu().numpy().copy()
-    return Inference(total / len(runs), runs, embeddings)
+    predictions = total / len(retests)
+    return Inference(predictions, target.outputs_of(predictions, _mean(calibrations)), retests, embeddings)
 
 
-def _require_same_shapes(expected: dict[str, tuple[int, ...]], arrays: dict[str, np.ndarray]) -> None:
-    saved = {name: values.shape for name, values in arrays.items()}
-    if odd := sorted(name for name in {*expected, *saved} if expected.get(name) != saved.get(name)):
-        raise UserError(
-            f"The saved weights do not fit the model: {odd[0]} is {saved.get(odd[0], 'absent')} in the run, and "
-            f"{expected.get(odd[0], 'absent')} in the model.\nName the model as it was trained."
+def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> "Model":
+    from gcn_runner.ops.layout import seed_bytes
+
+    blueprint = Blueprint(checkpoint.design, checkpoint.filter, module)
+    trained_lambda_max = checkpoint.index.lambda_max
+    same_inputs = checkpoint.has_inputs_of(target.graph)
+    lambda_max = trained_lambda_max if same_inputs else None
+    backend = backend_of(settings)
+    model, propagator = build(blueprint, target.graph, target.outputs, backend, settings.cache_dir, lambda_max)
+    if propagator and propagator.filter.lambda_max is None and not same_inputs:
+        log.info(
+            "The filter is scaled by this graph's own λmax, %.5f. In training it was %.5f.",
+            propagator.lambda_max,
+            trained_lambda_max,
         )
+    without_gradients = seed_bytes(model.backend, model.footprint) / 2
+    model.backend.require_memory(without_gradients, "Predicting on this graph", "Use a part of the graph.")
+    return model
+
+
+def _weights(model: "Model", run: TrainedRun) -> "Weights":
+    """The run's weights, as a chunk of one seed."""
+    import torch
+
+    initial = model.initial(np.array([run.seed]))  # a module may draw more than its weights from the seed
+    expected = {name: tuple(values.shape[1:]) for name, values in initial.items()}
+    saved = {name: values.shape for name, values in run.weights.items()}
+    for name in sorted({*expected, *saved}):
+        if expected.get(name) != saved.get(name):
+            raise UserError(
+                f"The saved weights do not fit the model: {name} is {saved.get(name, 'absent')} in the run, and "
+                f"{expected.get(name, 'absent')} in the model.\nName the model as it was trained."
+            )
+    return {name: torch.tensor(values[None]).to(initial[name]) for name, values in run.weights.items()}
+
+
+def _retest(checkpoint: Checkpoint, target: Target, run: TrainedRun, outputs: np.ndarray) -> Retest:
+    if not checkpoint.is_own(target.graph):
+        return Retest(run.seed, run.split, {})
+    test = checkpoint.splits[run.split].test
+    return Retest(run.seed, run.split, target.score(calibrated(outputs[test], run.calibration), test))
+
+
+def _mean(calibrations: list[Calibration]) -> Calibration | None:
+    if not calibrations:
+        return None
+    return Calibration(
+        scale=np.mean([calibration.scale for calibration in calibrations], axis=0),
+        shift=np.mean([calibration.shift for calibration in calibrations], axis=0),
+    )

@@ -1,10 +1,11 @@
-"""Some settings with the graph, splits and model that they describe, ready to train."""
+"""Some settings with the target, splits and model that they describe, ready to train."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,39 +13,80 @@ from gcn_runner.assembly.models import Blueprint, backend_of, build
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.files import fingerprint
-from gcn_runner.results.checkpoint import Binding
 from gcn_runner.results.metrics import Circumstances
+from gcn_runner.results.saving import Binding
 from gcn_runner.settings.run import Settings
+from gcn_runner.targets.measure import Measure
+from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk, Outcome
-from gcn_runner.training.scores import require_validation
 
-PUBLISHED_MEASURES = {"minesweeper": "auc", "tolokers": "auc"}
+if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
+    from gcn_runner.nn.model import Model
+    from gcn_runner.ops.backend import Backend
+    from gcn_runner.propagation.interface import Propagator
+
+
+class Trained(NamedTuple):
+    """The outcomes have no histories, which left memory with their chunks."""
+
+    outcomes: list[Outcome]
+    circumstances: Circumstances
+    binding: Binding | None
+
+
+class SplitModels:
+    """Gives the model for each split. It is built anew only for a split that sees another graph than the last."""
+
+    model: "Model"
+    propagator: "Propagator | None"
+
+    def __init__(self, training: "Training", backend: "Backend") -> None:
+        self._training = training
+        self._backend = backend
+        self._split: Split | None = None
+        self._graph: Graph | None = None
+
+    def __call__(self, split: Split) -> "Model":
+        if split is self._split:
+            return self.model
+        training = self._training
+        graph = training.target.graph_seen(split)
+        if graph is not self._graph:
+            self.model, self.propagator = build(
+                training.blueprint, graph, training.target.outputs, self._backend, training.settings.cache_dir
+            )
+        self._split = split
+        self._graph = graph
+        return self.model
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     settings: Settings
     blueprint: Blueprint
-    graph: Graph
+    target: Target
     splits: list[Split]
     load_seconds: float = 0.0
     search: str | None = None  # identifies the search that chose the settings, if one did
 
     def __post_init__(self) -> None:
-        require_validation(self.settings.train, self.graph, self.splits)
+        self.target.check(self.settings.train, self.splits)
+
+    @property
+    def graph(self) -> Graph:
+        return self.target.graph
 
     @property
     def title(self) -> str:
         design = self.blueprint.design
-        return f"{self.graph.name} {design.name}" + ("" if design.K is None else f" K={design.K}")
+        if design.K is None:
+            return f"{self.graph.name} {design.name}"
+        return f"{self.graph.name} {design.name} K={design.K}"
 
     @property
-    def measure(self) -> str:
-        """What runs are ranked by: the monitored score, or else the one that the data set is published with."""
-        monitor = self.settings.train.monitor
-        if monitor in ("auc", "f1") or (monitor == "acc" and "train.monitor" in self.settings.given):
-            return monitor
-        return PUBLISHED_MEASURES.get(self.settings.dataset.name, "acc")
+    def measure(self) -> Measure:
+        """What runs are ranked by."""
+        return self.target.ranked_by(self.settings)
 
     @cached_property
     def split_hash(self) -> str:
@@ -53,36 +95,55 @@ class Training:
     @cached_property
     def configuration(self) -> str:
         """Identifies all that decides a result but the seeds. Runs that share it can be pooled."""
-        rules, arithmetic = self.settings.train.in_effect(), backend_of(self.settings).arithmetic
-        plain = fingerprint(self.graph.hash, self.split_hash, *self.blueprint.identity(), rules, arithmetic)
-        return fingerprint(plain, self.search) if self.search else plain
+        rules = self.settings.train.in_effect() | self.target.problem.in_effect()
+        arithmetic = backend_of(self.settings).arithmetic
+        without_search = fingerprint(self.graph.hash, self.split_hash, *self.blueprint.identity(), rules, arithmetic)
+        if self.search is None:
+            return without_search
+        return fingerprint(without_search, self.search)
 
-    def run(self, keep: Callable[[Chunk], None]) -> tuple[list[Outcome], Circumstances, Binding | None]:
-        """`keep` gets each chunk's weights and histories, which then leave memory."""
+    def chunks(
+        self, models: SplitModels, seeds: np.ndarray, advance: Callable[[float], None]
+    ) -> Generator[Chunk, None, None]:
+        """Train these seeds on every split."""
         from gcn_runner.training.trainer import train_all
 
-        settings, graph, backend = self.settings, self.graph, backend_of(self.settings)
-        start = time.perf_counter()
+        return train_all(models, self.settings.train, self.target, self.splits, seeds, advance)
+
+    def run(self, keep: Callable[[Chunk], None]) -> Trained:
+        """`keep` gets each chunk's weights and histories, which then leave memory."""
+        settings = self.settings
+        backend = backend_of(settings)
+        models = SplitModels(self, backend)
+        seeds = settings.seed + np.arange(settings.runs)
+
+        started = time.perf_counter()
         if self.blueprint.filter:
             backend.ready()
         compiled = time.perf_counter()
-        model, bound = build(self.blueprint, graph, len(graph.classes), backend, settings.cache_dir)
+        models(self.splits[0])
         prepared = time.perf_counter()
-        seeds, outcomes = settings.seed + np.arange(settings.runs), []
-        with (
-            progress(self.title, len(self.splits) * settings.runs * settings.train.epochs) as advance,
-            closing(train_all(model, settings.train, graph.labels, self.splits, seeds, advance)) as chunks,
-        ):
+
+        outcomes = []
+        epochs = len(self.splits) * settings.runs * settings.train.epochs
+        with progress(self.title, epochs) as advance, closing(self.chunks(models, seeds, advance)) as chunks:
             for chunk in chunks:
                 keep(chunk)
                 outcomes += [replace(outcome, history=np.empty(0)) for outcome in chunk.outcomes]
-        seconds = {"load": self.load_seconds, "prepare": prepared - compiled, "compile": compiled - start}
+
+        propagator = models.propagator
         circumstances = Circumstances(
-            seconds=seconds | {"train": time.perf_counter() - prepared},
-            parameters=model.footprint.parameters,
-            lambda_max=bound.lambda_max if bound else None,
-            rank=bound.rank if bound else None,
+            seconds={
+                "load": self.load_seconds,
+                "prepare": prepared - compiled,
+                "compile": compiled - started,
+                "train": time.perf_counter() - prepared,
+            },
+            parameters=models.model.footprint.parameters,
+            lambda_max=propagator.lambda_max if propagator else None,
+            rank=propagator.rank if propagator else None,
             device=str(backend.device),
             threads=backend.threads,
         )
-        return outcomes, circumstances, Binding(bound.filter, bound.frequencies, bound.lambda_max) if bound else None
+        binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
+        return Trained(outcomes, circumstances, binding)

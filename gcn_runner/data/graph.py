@@ -16,15 +16,22 @@ SMALLEST_CLASS = 3  # that can give a node each to training, validation and test
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Three disjoint, sorted arrays of labelled nodes."""
+    """Three disjoint, sorted arrays of items, such as labelled nodes."""
 
     train: np.ndarray
     val: np.ndarray
     test: np.ndarray
 
+    @property
+    def parts(self) -> dict[str, np.ndarray]:
+        return {"train": self.train, "val": self.val, "test": self.test}
+
     @cached_property
     def hash(self) -> str:
-        return fingerprint(*(part.astype(np.int64) for part in (self.train, self.val, self.test)))
+        return fingerprint(*(items.astype(np.int64) for items in self.parts.values()))
+
+    def without_test(self) -> "Split":
+        return Split(self.train, self.val, self.test[:0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +63,12 @@ class Graph:
 
     @property
     def nodes(self) -> int:
-        return len(self.labels)
+        return self.adjacency.shape[0]
+
+    @cached_property
+    def labelled(self) -> np.ndarray:
+        """`[nodes]`, bool."""
+        return is_labelled(self.labels)
 
     @cached_property
     def facts(self) -> dict[str, int]:
@@ -68,7 +80,7 @@ class Graph:
             "edges": int(neighbours.sum()) // 2,
             "self_loops": int(looped.sum()),
             "isolated": int((neighbours == 0).sum()),
-            "unlabelled": int((self.labels == UNLABELLED).sum()),
+            "unlabelled": int((~self.labelled).sum()),
             "features": int(self.features.shape[1]),
             "classes": len(self.classes),
         }
@@ -82,6 +94,18 @@ class Graph:
     def hash(self) -> str:
         """Identifies the edges, the features and the labels."""
         return fingerprint(self.input_hash, self.labels, self.classes)
+
+
+def is_labelled(labels: np.ndarray) -> np.ndarray:
+    """Whether each row holds a label. Whole numbers mark a blank with `UNLABELLED`, and others with NaN.
+
+    >>> is_labelled(np.array([0, -1])), is_labelled(np.array([[-1.0, np.nan], [np.nan, np.nan]]))
+    (array([ True, False]), array([ True, False]))
+    """
+    is_filled = ~np.isnan(labels) if labels.dtype.kind == "f" else labels != UNLABELLED
+    if labels.ndim == 1:
+        return is_filled
+    return is_filled.any(axis=1)
 
 
 def _arrays(matrix: sp.csr_array | np.ndarray) -> tuple[Any, ...]:

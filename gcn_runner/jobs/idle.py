@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 ANY_TASK = ("task", "experiment", "resume", "rerun", "data_dir", "cache_dir", "hydra")
 # The keys that each task reads, each with the keys below it. A group's name with "=" is the choice alone.
 READS = {
-    "train": ("dataset", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
+    "train": ("dataset", "problem", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
     "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings"),
     "report": ("source",),
-    "spectrum": ("dataset", "model.method", "source"),
-    "describe": ("dataset",),
-    "timing": ("dataset", "model", "K", "train", "device", "seed", "runs"),
+    "spectrum": ("dataset", "problem", "model.method", "source"),
+    "describe": ("dataset", "problem"),
+    "timing": ("dataset", "problem", "model", "K", "train", "device", "seed", "runs"),
     "karate": (
         "dataset",
         "model=",
@@ -35,7 +35,7 @@ READS = {
     ),
 }
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
-SAVED_GROUPS = ("model", "K", "train", "split")  # which a checkpoint settles
+SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
 MODULE_SETTINGS = ("name", "filter", "module", "args", "space")
 
 Reasons = dict[str, str]  # for each setting that has no effect, why it has none

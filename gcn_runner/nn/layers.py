@@ -117,6 +117,13 @@ class ReLU(Layer):
         return h.relu()
 
 
+class Tanh(Layer):
+    """tanh(H)."""
+
+    def __call__(self, h: Signal, flow: Flow) -> Signal:
+        return h.like(h.values().tanh())
+
+
 @dataclass(frozen=True)
 class Learned(Layer):
     """A layer with one parameter."""

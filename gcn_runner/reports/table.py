@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tabulate import tabulate
 
 from gcn_runner.console import printable
-from gcn_runner.files import replacing, write_text
+from gcn_runner.files import write_text
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 LATEX = str.maketrans(
@@ -141,12 +140,3 @@ class Table:
     def write(self, stem: Path) -> None:
         for suffix, content in (("md", self.markdown()), ("tex", self.latex()), ("csv", self.csv())):
             write_text(stem.with_suffix(f".{suffix}"), content)
-
-
-def write_node_values(path: Path, names: Mapping[str, Any], columns: Sequence[str], values: np.ndarray) -> None:
-    """A CSV row for each node: its `names`, and then its row of `values`."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow([*names, *columns])
-        for *texts, numbers in zip(*names.values(), values, strict=True):
-            writer.writerow([*map(spreadsheet_text, texts), *[f"{number:.7g}" for number in numbers.tolist()]])

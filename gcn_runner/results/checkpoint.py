@@ -12,26 +12,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.errors import UserError
-from gcn_runner.files import Arrays, checksum, fingerprint, read_json, write_arrays, write_json
+from gcn_runner.files import Arrays, checksum, fingerprint, read_json
 from gcn_runner.results.formats import CHECKPOINT_FORMAT
 from gcn_runner.settings.base import Group
 from gcn_runner.settings.model import Design, Order, Shared
+from gcn_runner.settings.problem import Problem
 from gcn_runner.spectral.filter import Filter, basis_from_arrays
-from gcn_runner.training.records import Chunk
+from gcn_runner.targets.catalog import TARGETS
+from gcn_runner.targets.target import Calibration, Target
 
-INDEX, CONSTANTS = "checkpoint.json", "constants.safetensors"
-
-
-class Binding(NamedTuple):
-    """A filter, and what training found out about the graph's spectrum."""
-
-    filter: Filter
-    frequencies: np.ndarray
-    lambda_max: float
+INDEX = "checkpoint.json"
+# The names under which a run's calibration stands among its weights.
+SCALE = "calibration/scale"
+SHIFT = "calibration/shift"
 
 
 class SavedRun(Group):
@@ -45,7 +42,7 @@ class Part(Group):
 
     file: str
     checksum: str
-    runs: list[SavedRun] = []  # noqa: RUF012, pydantic copies it
+    runs: list[SavedRun] = Field(default_factory=list)
 
 
 class FilterShape(Group):
@@ -61,87 +58,38 @@ class GraphHashes(Group):
     input_hash: str
     ids_hash: str
 
+    @classmethod
+    def of(cls, graph: Graph) -> "GraphHashes":
+        ids = None if graph.ids is None else list(graph.ids)
+        return cls(hash=graph.hash, input_hash=graph.input_hash, ids_hash=fingerprint(ids))
 
-class Index(BaseModel, defer_build=True):
+
+class Index(BaseModel):
     """The content of `checkpoint.json`. `model` is the settings as given, and `encoding` the features' treatment."""
+
+    model_config = ConfigDict(defer_build=True, populate_by_name=True)
 
     format: int
     model: dict[str, Any]
     design: Design
     code_hash: str | None = None
     dataset: dict[str, Any]
+    problem: Problem = Field(default_factory=Problem)
     filter: FilterShape | None
     scalars: bool
     lambda_max: float | None
     graph: GraphHashes
-    classes: list[str]
+    output_names: list[str] = Field(alias="classes")
     encoding: dict[str, Any]
     constants: Part
     weights: list[Part]
 
 
-def _hashes(graph: Graph) -> GraphHashes:
-    ids = fingerprint(None if graph.ids is None else list(graph.ids))
-    return GraphHashes(hash=graph.hash, input_hash=graph.input_hash, ids_hash=ids)
-
-
-class CheckpointWriter:
-    """Takes the weights a chunk at a time. They go to `folder`, if any, and stay in memory only if `held`."""
-
-    def __init__(self, folder: Path | None, held: bool) -> None:
-        self._folder, self._held = folder, held
-        self._arrays: dict[str, Arrays] = {}
-        self._parts: list[Part] = []
-
-    def _put(self, name: str, arrays: Arrays, runs: list[SavedRun]) -> Part:
-        arrays = {key: np.ascontiguousarray(values) for key, values in arrays.items()}
-        if self._folder:
-            write_arrays(self._folder / name, arrays)
-        if self._held:
-            self._arrays[name] = arrays
-        return Part(file=name, checksum=checksum(arrays), runs=runs)
-
-    def add(self, chunk: Chunk) -> None:
-        runs = [SavedRun(seed=own.seed, split=own.split, diverged=own.diverged) for own in chunk.outcomes]
-        self._parts.append(self._put(f"weights-{len(self._parts)}.safetensors", chunk.weights, runs))
-
-    def close(
-        self,
-        record: dict[str, Any],
-        design: Design,
-        code_hash: str | None,
-        graph: Graph,
-        splits: list[Split],
-        binding: Binding | None,
-    ) -> "Checkpoint":
-        arrays = {
-            f"{part}.{i}": getattr(own, part) for i, own in enumerate(splits) for part in ("train", "val", "test")
-        }
-        shape = None
-        if binding:
-            filter, frequencies, lambda_max = binding
-            arrays |= filter.to_arrays(2 * frequencies / lambda_max) | {"frequencies": frequencies}
-            fields = {key: getattr(filter, key) for key in FilterShape.model_fields}
-            nonnegative = filter.nonnegative and not filter.gains  # see ModelSettings.stored
-            shape = FilterShape(**fields | {"nonnegative": nonnegative})
-        index = Index(
-            format=CHECKPOINT_FORMAT,
-            model=record["model"],
-            design=design.model_copy(update={"space": {}}),
-            code_hash=code_hash,
-            dataset=record["dataset"],
-            filter=shape,
-            scalars=bool(binding and binding.filter.has_scalars),
-            lambda_max=binding.lambda_max if binding else None,
-            graph=_hashes(graph),
-            classes=list(graph.classes),
-            encoding=dict(graph.treatment),
-            constants=self._put(CONSTANTS, arrays, []),
-            weights=self._parts,
-        )
-        if self._folder:
-            write_json(self._folder / INDEX, index.model_dump(mode="json"))
-        return Checkpoint(self._folder or Path(), index, self._arrays)
+class TrainedRun(NamedTuple):
+    seed: int
+    split: int
+    weights: Arrays
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,22 +100,20 @@ class Checkpoint:
 
     @classmethod
     def open(cls, folder: Path) -> "Checkpoint":
-        if not folder.is_dir():
-            raise UserError(f"{folder} is not a folder. Set source= to the folder of a run.")
-        if not (folder / INDEX).exists():
-            inner = next(iter(sorted(folder.glob(f"*/{INDEX}"))), None)
-            cure = f"Name one run, such as source={inner.parent}" if inner else "Train with save_weights=true."
-            raise UserError(f"{folder} has no saved weights.\n{cure}")
-        content = read_json(folder / INDEX, CHECKPOINT_FORMAT)
-        if content["format"] == 1 and isinstance(model := content.get("model"), dict):
-            content["design"] = {key: model[key] for key in Shared.model_fields if key in model}  # it had no options
+        _require_index(folder)
+        path = folder / INDEX
+        content = read_json(path, CHECKPOINT_FORMAT)
+        model = content.get("model")
+        if content["format"] == 1 and isinstance(model, dict):  # in that format, a model has no options
+            content["design"] = {key: model[key] for key in Shared.model_fields if key in model}
         try:
             index = Index.model_validate(content)
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"]))
-            raise UserError(f"{folder / INDEX} is damaged at {key}. Restore it, or train again.") from error
-        if "name" not in index.dataset or "kind" not in index.encoding or not (index.filter or index.design.module):
-            raise UserError(f"{folder / INDEX} is damaged. Restore it, or train again.")
+            raise UserError(f"{path} is damaged at {key}. Restore it, or train again.") from error
+        names_a_model = index.filter or index.design.module
+        if "name" not in index.dataset or "kind" not in index.encoding or not names_a_model:
+            raise UserError(f"{path} is damaged. Restore it, or train again.")
         return cls(folder, index)
 
     @property
@@ -179,12 +125,12 @@ class Checkpoint:
         return self.index.dataset
 
     @property
-    def classes(self) -> list[str]:
-        return self.index.classes
-
-    @property
     def treatment(self) -> dict[str, Any]:
         return self.index.encoding
+
+    def target_on(self, graph: Graph) -> Target:
+        problem = self.index.problem
+        return TARGETS[problem.name].restored(problem, graph, self.index.output_names)
 
     def _read(self, part: Part) -> Arrays:
         if part.file in self.held:
@@ -204,40 +150,67 @@ class Checkpoint:
 
     @cached_property
     def filter(self) -> Filter | None:
-        """None for a torch module. Where its scalars started no longer matters."""
+        """None for a torch module. Where its scalars started no longer matters, so they start at 1."""
         if self.index.filter is None:
             return None
-        basis, theta = basis_from_arrays(self.constants), np.ones_like if self.index.scalars else None
-        start = [1.0] * Filter(basis, None).terms if basis and theta else theta
-        return Filter(basis, theta=start, **self.index.filter.model_dump())
+        basis = basis_from_arrays(self.constants)
+        shape = self.index.filter.model_dump()
+        if not self.index.scalars:
+            return Filter(basis, **shape)
+        if basis is None:  # it has a scalar for each frequency
+            return Filter(basis, theta=np.ones_like, **shape)
+        return Filter(basis, theta=[1.0] * Filter(basis, None).terms, **shape)
 
-    def test_nodes(self, split: int) -> np.ndarray:
-        return self.constants[f"test.{split}"]
+    @cached_property
+    def splits(self) -> list[Split]:
+        constants = self.constants
+        count = sum(name.startswith("test.") for name in constants)
+        return [Split(constants[f"train.{i}"], constants[f"val.{i}"], constants[f"test.{i}"]) for i in range(count)]
 
-    def runs(self) -> Iterator[tuple[dict[str, Any], Arrays]]:
-        """The seed, split and weights of each run that did not diverge."""
+    def runs(self) -> Iterator[tuple[TrainedRun, Arrays]]:
+        return ((run, run.weights) for run in self.trained_runs())
+
+    def trained_runs(self) -> Iterator[TrainedRun]:
+        """Those that did not diverge."""
         if all(run.diverged for part in self.index.weights for run in part.runs):
             raise UserError(f"Every run in {self.folder} diverged. Train again with a lower train.lr.")
         for part in self.index.weights:
-            weights = self._read(part)
-            for i, run in enumerate(part.runs):
-                if not run.diverged:
-                    yield {"seed": run.seed, "split": run.split}, {name: w[i] for name, w in weights.items()}
+            arrays = self._read(part)
+            for place, run in enumerate(part.runs):
+                if run.diverged:
+                    continue
+                weights = {name: values[place] for name, values in arrays.items()}
+                calibration = Calibration(weights.pop(SCALE), weights.pop(SHIFT)) if SCALE in weights else None
+                yield TrainedRun(run.seed, run.split, weights, calibration)
 
     def is_own(self, graph: Graph) -> bool:
         """Whether the edges, features and labels are those it was trained on."""
         return graph.hash == self.index.graph.hash
 
+    def has_inputs_of(self, graph: Graph) -> bool:
+        """Whether the edges and features are those it was trained on."""
+        return graph.input_hash == self.index.graph.input_hash
+
+    def has_nodes_of(self, graph: Graph) -> bool:
+        """Whether the nodes' ids are the same too."""
+        return self.has_inputs_of(graph) and GraphHashes.of(graph).ids_hash == self.index.graph.ids_hash
+
     def require_fit(self, graph: Graph) -> None:
         """Refuse a graph on which these weights mean nothing."""
-        saved, now = self.index.graph, _hashes(graph)
-        if self.treatment["kind"] == "identity" and (now.input_hash, now.ids_hash) != (
-            saved.input_hash,
-            saved.ids_hash,
-        ):
+        if self.treatment["kind"] == "identity" and not self.has_nodes_of(graph):
             reason = "It has identity features, so it learned a vector for each node"
-        elif self.filter and self.filter.basis is None and now.input_hash != saved.input_hash:
+        elif self.filter and self.filter.basis is None and not self.has_inputs_of(graph):
             reason = "Its free spectral response has a value for each eigenvalue (model.response=spline does not)"
         else:
             return
         raise UserError(f"This model is tied to the graph it was trained on. {reason}.\nTrain on the new graph.")
+
+
+def _require_index(folder: Path) -> None:
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Set source= to the folder of a run.")
+    if (folder / INDEX).exists():
+        return
+    inner_runs = sorted(path.parent for path in folder.glob(f"*/{INDEX}"))
+    cure = f"Name one run, such as source={inner_runs[0]}" if inner_runs else "Train with save_weights=true."
+    raise UserError(f"{folder} has no saved weights.\n{cure}")

@@ -38,9 +38,8 @@ def require_whole(folder: Path, task: str) -> dict[str, Any]:
     if (folder / INDEX).exists():
         try:
             checkpoint = Checkpoint.open(folder)
-            checkpoint.test_nodes(0)
             scored = sum(not run["diverged"] for run in result["runs"])
-            whole = not scored or sum(1 for _ in checkpoint.runs()) == scored
+            whole = bool(checkpoint.splits) and (not scored or sum(1 for _ in checkpoint.trained_runs()) == scored)
         except (LookupError, TypeError):
             whole = False
         if not whole:

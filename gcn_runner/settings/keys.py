@@ -8,7 +8,7 @@ Tree = dict[str, Any]
 
 # Each group is a folder of conf/, a line under `defaults` in conf/config.yaml, and a field of `Settings`.
 # The model is first, since its file may choose some of the others.
-GROUPS = ("model", "dataset", "train", "split", "device", "tune")
+GROUPS = ("model", "dataset", "problem", "train", "split", "device", "tune")
 SPACES = ("model.space", "tune.space")  # what a search may try; the names of their entries are keys, dots and all
 ARGUMENTS = ("model.args", "dataset.args")  # of a user's module, and of a PyG data set
 

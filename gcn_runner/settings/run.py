@@ -9,6 +9,7 @@ from gcn_runner.settings.base import SEEDS, AbsolutePath, Count, Group, Seed, Wh
 from gcn_runner.settings.datasets import Dataset
 from gcn_runner.settings.model import ModelSettings, Order
 from gcn_runner.settings.origin import Origin
+from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.settings.tune import Tune
@@ -29,6 +30,7 @@ class Settings(Group):
     model: ModelSettings
     K: Order | None
     train: Train
+    problem: Problem = Field(default_factory=Problem)
     split: Annotated[Splitting, Field(discriminator="name")]
     device: Device
     tune: Tune = Field(default_factory=Tune)
@@ -76,10 +78,12 @@ class Settings(Group):
 
     def record(self) -> dict[str, Any]:
         """What decides a result besides the seeds, in plain JSON values."""
-        groups = {
+        groups: dict[str, Group] = {
             "dataset": self.dataset,
             "model": self.effective_model,
             "train": self.train,
             "split": self.split,
         }
+        if self.problem.in_effect():
+            groups["problem"] = self.problem
         return {name: group.model_dump(mode="json") for name, group in groups.items()}

@@ -1,62 +1,34 @@
 """`task=describe`: a data set's statistics."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import scipy.sparse as sp
 
 from gcn_runner.assembly import inputs
-from gcn_runner.data.graph import UNLABELLED, Graph
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.graph import Graph
 from gcn_runner.files import write_json
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.settings.run import Settings
+from gcn_runner.targets.catalog import target_of
+from gcn_runner.targets.target import Target
 from gcn_runner.tasks import Job
-
-MOST_CLASSES_SHOWN = 10
 
 
 def prepare(settings: Settings) -> Job:
     graph = inputs.any_graph_of(settings)
-    own = {part: len(getattr(graph.splits[0], part)) if graph.splits else None for part in ("train", "val", "test")}
-
-    def run(folder: Path) -> str:
-        labels = label_facts(graph)
-        write_json(
-            folder / "description.json", {"format": FORMAT, "dataset": graph.name, **graph.facts, **own, **labels}
-        )
-        return "\n".join([inputs.facts_line(graph), *_sentences(labels)])
-
-    return Job(graph.name, [graph.hash, own], run)
+    target = target_of(settings.problem, graph)
+    return Job(graph.name, [graph.hash, _split_sizes(graph)], partial(_run, target))
 
 
-def label_facts(graph: Graph) -> dict[str, Any]:
-    """The class sizes, and the share of edges between labelled nodes that stay within a class.
-
-    `chance_homophily` is that share if the ends of those edges were paired at random.
-    """
-    sizes = np.bincount(graph.labels[graph.labels != UNLABELLED], minlength=len(graph.classes))
-    edges = sp.triu(graph.adjacency, k=1, format="coo")
-    ends = graph.labels[np.stack([edges.row, edges.col])]
-    ends = ends[:, (ends != UNLABELLED).all(axis=0)]
-    return {
-        "class_sizes": dict(zip(graph.classes, sizes.tolist(), strict=True)),
-        "homophily": float((ends[0] == ends[1]).mean()) if ends.size else None,
-        "chance_homophily": float(((np.bincount(ends.ravel()) / ends.size) ** 2).sum()) if ends.size else None,
-    }
+def _split_sizes(graph: Graph) -> dict[str, int | None]:
+    """Of the graph's own first split."""
+    if not graph.splits:
+        return {"train": None, "val": None, "test": None}
+    return {part: len(items) for part, items in graph.splits[0].parts.items()}
 
 
-def _sentences(facts: dict[str, Any]) -> list[str]:
-    sizes, lines = facts["class_sizes"], []
-    if sizes:
-        total, largest = sum(sizes.values()), sorted(sizes, key=lambda name: -sizes[name])[:MOST_CLASSES_SHOWN]
-        shown = ", ".join(f"{quoted(name)} {sizes[name]:,} ({sizes[name] / total:.1%})" for name in largest)
-        rest = f", and {len(sizes) - len(largest):,} more, down to {min(sizes.values()):,}"
-        lines.append(f"Class balance: {shown}{rest * (len(sizes) > len(largest))}.")
-    if facts["homophily"] is not None:
-        lines.append(
-            f"Edge homophily: {facts['homophily']:.3f} of the edges between labelled nodes stay within a class, "
-            f"against {facts['chance_homophily']:.3f} by chance."
-        )
-    return lines
+def _run(target: Target, folder: Path) -> str:
+    graph = target.graph
+    labels = target.describe()
+    result = {"format": FORMAT, "dataset": graph.name, **graph.facts, **_split_sizes(graph), **labels.fields}
+    write_json(folder / "description.json", result)
+    return "\n".join([inputs.facts_line(graph), *labels.sentences])

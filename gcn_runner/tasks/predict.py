@@ -1,26 +1,32 @@
 """`task=predict`: a saved run's answers for every node of its own graph, or of another."""
 
 import logging
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gcn_runner.assembly import inputs
-from gcn_runner.assembly.inference import infer, module_for
-from gcn_runner.data.graph import UNLABELLED, Graph
+from gcn_runner.assembly.inference import Inference, Module, infer, module_for
+from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
 from gcn_runner.files import write_json
-from gcn_runner.reports.table import write_node_values
+from gcn_runner.reports.node_tables import write_node_table
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.statistics import spread_text, summarise
+from gcn_runner.results.stored import read_result
 from gcn_runner.settings.run import Settings
+from gcn_runner.targets.measure import Measure
+from gcn_runner.targets.target import Scores, Target
 from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
+
+ROUNDING = 0.005  # of a score: on another device, or in another chunk, a close call may go the other way
 
 
 def prepare(settings: Settings) -> Job:
@@ -28,41 +34,125 @@ def prepare(settings: Settings) -> Job:
         raise UserError("task=predict needs source=, the folder of a run.")
     checkpoint = Checkpoint.open(settings.source)
     module = module_for(checkpoint, settings)
-    for key in {"model", "model.module"} & set(settings.given) if module is None else ():
-        log.warning("%s has no effect: the model is the saved one.", key)
+    for key in ("model", "model.module"):
+        if module is None and key in settings.given:
+            log.warning("%s has no effect: the model is the saved one.", key)
+
     graph = inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings), checkpoint.treatment)
     log.info("%s", inputs.facts_line(graph))
     checkpoint.require_fit(graph)
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):
         log.warning("The data has changed since training, so the run's test score does not apply.")
-    return Job(f"{graph.name} {checkpoint.design.name}", None, partial(_run, checkpoint, graph, settings, module))
+    predicting = Predicting(settings, checkpoint, checkpoint.target_on(graph), module)
+    return Job(f"{graph.name} {checkpoint.design.name}", None, predicting.run)
 
 
-def _run(
-    checkpoint: Checkpoint, graph: Graph, settings: Settings, module: Callable[..., Any] | None, folder: Path
-) -> str:
-    inference, classes = infer(checkpoint, graph, settings, module), checkpoint.classes
-    guesses = np.array(classes, object)[inference.probabilities.argmax(axis=1)]
-    names = {
-        "id": [str(node) for node in range(graph.nodes)] if graph.ids is None else graph.ids,
-        "label": guesses,
-    }
-    write_node_values(folder / "predictions.csv", names, [f"p_{name}" for name in classes], inference.probabilities)
-    lines = [f"Predicted {graph.nodes:,} nodes with the mean of {len(inference.runs)} run(s): predictions.csv"]
-    if (hidden := inference.embeddings) is not None:
+@dataclass(frozen=True, eq=False)
+class Predicting:
+    settings: Settings
+    checkpoint: Checkpoint
+    target: Target
+    module: Module | None
+
+    def run(self, folder: Path) -> str:
+        target = self.target
+        inference = infer(self.checkpoint, target, self.settings, self.module)
+        lines = self._write_tables(folder, inference)
+
+        runs = []
+        for run in inference.runs:
+            scores = {measure.test: run.scores.get(measure.field) for measure in target.measures}
+            runs.append({"seed": run.seed, "split": run.split, **scores})
+        summaries = {measure.test: summarise(runs, measure.test) for measure in target.measures}
+        labelled: Scores = {}
+        if self.checkpoint.is_own(target.graph):
+            lines.append(self._retest_text(summaries))
+        elif len(target.known_items):
+            labelled = target.score(inference.outputs[target.known_items], target.known_items)
+            lines.append(self._labelled_text(inference, labelled))
+
+        result = {
+            "format": FORMAT,
+            "dataset": target.graph.name,
+            "model": self.checkpoint.design.name,
+            "nodes": target.graph.nodes,
+            **summaries,
+            **{f"labelled_{measure.field}": labelled.get(measure.field) for measure in target.measures},
+            "runs": runs,
+        }
+        write_json(folder / "prediction.json", result)
+        return "\n".join(lines)
+
+    def _write_tables(self, folder: Path, inference: Inference) -> list[str]:
+        """Returns a line about each."""
+        target = self.target
+        graph = target.graph
+        ids = graph.ids if graph.ids is not None else [str(node) for node in range(graph.nodes)]
+        answers = {"id": ids, **target.answers(inference.outputs)}
+        truths = {**target.true_answers(), "split": self._parts_of_nodes()}
+        write_node_table(folder / "predictions.csv", answers, target.prediction_columns, inference.predictions, truths)
+        lines = [f"Predicted {graph.nodes:,} nodes with the mean of {len(inference.runs)} run(s): predictions.csv"]
+        if inference.embeddings is None:
+            return lines
+
         from gcn_runner.reports.plots.embeddings import plot_embeddings
 
-        write_node_values(folder / "embeddings.csv", names, [f"h{i}" for i in range(hidden.shape[1])], hidden)
-        plot_embeddings(folder / "embeddings.png", hidden, inference.probabilities.argmax(axis=1), classes)
-        lines.append(f"Embeddings of seed {inference.runs[0]['seed']}: embeddings.csv, embeddings.png")
+        channels = [f"h{channel}" for channel in range(inference.embeddings.shape[1])]
+        write_node_table(folder / "embeddings.csv", answers, channels, inference.embeddings, {})
+        colouring = target.colouring(inference.outputs)
+        assert colouring and colouring.names
+        plot_embeddings(folder / "embeddings.png", inference.embeddings, colouring.values, colouring.names)
+        return [*lines, f"Embeddings of seed {inference.runs[0].seed}: embeddings.csv, embeddings.png"]
 
-    test_acc, known, labelled_acc = summarise(inference.runs, "test_acc"), graph.labels != UNLABELLED, None
-    if test_acc["mean"] is not None:
-        lines.append(f"Test accuracy {spread_text(test_acc)}")
-    elif known.any():
-        labelled_acc = float((guesses[known] == np.array(graph.classes, object)[graph.labels[known]]).mean())
-        lines.append(f"{labelled_acc:.1%} of the {known.sum():,} labels match, counting any that were trained on.")
-    result = {"format": FORMAT, "dataset": graph.name, "model": checkpoint.design.name, "nodes": graph.nodes}
-    result |= {"test_acc": test_acc, "labelled_acc": labelled_acc, "runs": inference.runs}
-    write_json(folder / "prediction.json", result)
-    return "\n".join(lines)
+    def _parts_of_nodes(self) -> Sequence[str]:
+        """Each node's part in each split, as in `train;test`. It is blank for a node that is in none."""
+        count = len(self.target.labels)
+        if not self.checkpoint.has_nodes_of(self.target.graph):
+            return [""] * count
+        parts = np.full((count, len(self.checkpoint.splits)), "", object)
+        for number, split in enumerate(self.checkpoint.splits):
+            for part, items in split.parts.items():
+                parts[items, number] = part
+        return [";".join(row) if any(row) else "" for row in parts.tolist()]
+
+    def _retest_text(self, summaries: dict[str, dict[str, Any]]) -> str:
+        """The test score as it comes out now. It warns where that is not what the run stored."""
+        for measure in self.target.measures:
+            stored = self._stored_score(measure)
+            now = summaries[measure.test]["mean"]
+            if stored is None or now is None or math.isclose(stored, now, rel_tol=ROUNDING, abs_tol=1e-6):
+                continue
+            log.warning(
+                "The saved weights give a test %s of %s, and the run reported %s. So these are not the "
+                "predictions that it scored: the model has state or code that its checkpoint does not hold.",
+                measure.title,
+                measure.text(now),
+                measure.text(stored),
+            )
+            break
+        measure = self.target.measures[0]
+        return f"Test {measure.title} {spread_text(summaries[measure.test])}"
+
+    def _stored_score(self, measure: Measure) -> float | None:
+        """A checkpoint serves without the `metrics.json` beside it."""
+        try:
+            return read_result(self.checkpoint.folder, "train").get(measure.test, {}).get("mean")
+        except (FileNotFoundError, UserError):
+            return None
+
+    def _labelled_text(self, inference: Inference, scores: Scores) -> str:
+        """The scores on another graph's labels, beside the baseline, and with the warnings that a run would give."""
+        target = self.target
+        items = target.known_items
+        breakdown = target.breakdown(inference.outputs[items], items)
+        findings = target.findings(self.settings, [Split(items, items[:0], items)], [breakdown])
+        for caution in findings.cautions:
+            log.warning("%s on %s: %s", self.checkpoint.design.name, target.graph.name, caution)
+
+        phrases = []
+        for measure in target.measures:
+            score = scores[measure.field]
+            if score is not None:
+                phrases.append(f"{measure.title} {measure.text(score)}")
+        phrases += findings.yardsticks
+        return f"On the {len(items):,} with labels, counting any that were trained on: {', '.join(phrases)}"

@@ -1,27 +1,51 @@
 """What training gives back. Nothing here needs torch."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcn_runner.files import Arrays
 from gcn_runner.settings.train import Train
+from gcn_runner.targets.target import Calibration, Scores, Target
 
 EARLY = 20  # a seed that the stopping rule ends by this epoch has hardly been trained
-MONITORED = {"auc": "roc_auc", "f1": "f1"}  # the fields of Scores that training can go by, besides accuracy
 
 
-@dataclass(frozen=True)
-class Scores:
-    """Of one seed on some nodes. The lists have an item for each class, and `roc_auc` is for two classes only."""
+class Row(NamedTuple):
+    """One epoch of one seed. It has no validation results if the split has no validation items.
 
-    acc: float
-    f1: float
-    roc_auc: float | None
-    precision: list[float]
-    recall: list[float]
-    class_f1: list[float]
-    predicted: list[int]
+    The tallies are of the target's tallied measure, and `val_score` is of the monitored one.
+    """
+
+    train_loss: float
+    train_tally: float
+    val_loss: float | None = None
+    val_tally: float | None = None
+    val_score: float | None = None
+
+    def has_finite_losses(self) -> bool:
+        return math.isfinite(self.train_loss) and (self.val_loss is None or math.isfinite(self.val_loss))
+
+
+def history_columns(target: Target, settings: Train) -> dict[str, str]:
+    """The headings of `history.csv`, each with the field of a Row that it holds."""
+    columns = {"train_loss": "train_loss"}
+    if target.tallied:
+        columns[f"train_{target.tallied.field}"] = "train_tally"
+    columns["val_loss"] = "val_loss"
+    if target.tallied:
+        columns[target.tallied.val] = "val_tally"
+    columns.setdefault(target.monitored(settings.monitor).val, "val_score")
+    return columns
+
+
+def history_of(rows: Sequence[Row], fields: Iterable[str]) -> np.ndarray:
+    """`[epochs, fields]`, with NaN for what a row lacks."""
+    positions = [Row._fields.index(field) for field in fields]
+    return np.array(rows, np.float64)[:, positions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +53,29 @@ class Outcome:
     """One seed on one split.
 
     Attributes:
-        scores: By part of the split. There are none for a part without nodes, and none at all if it diverged.
-        history: `[epochs, history_columns(settings)]`.
+        scores: By part of the split. There are none for a part without items, and none at all if it diverged.
+        breakdown: What the target noted of its outputs on the test items.
+        history: `[epochs, history_columns(...)]`.
         blew_up: Whether the training loss ended far above where it began.
     """
 
     seed: int
     split: int
-    scores: dict[str, Scores]
     history: np.ndarray
     epochs: int
     kept_epoch: int
-    stopped_early: bool
-    blew_up: bool
+    scores: dict[str, Scores]
+    breakdown: Any = None
+    calibration: Calibration | None = None
+    stopped_early: bool = False
+    blew_up: bool = False
 
     @property
     def diverged(self) -> bool:
         return not self.scores
+
+    def score(self, part: str, field: str) -> float | None:
+        return self.scores.get(part, {}).get(field)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +84,3 @@ class Chunk:
 
     outcomes: list[Outcome]
     weights: Arrays
-
-
-def history_columns(settings: Train) -> list[str]:
-    monitored = [f"val_{MONITORED[settings.monitor]}"] if settings.monitor in MONITORED else []
-    return ["train_loss", "train_acc", "val_loss", "val_acc", *monitored]

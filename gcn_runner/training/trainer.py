@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,63 +14,95 @@ from gcn_runner.nn.model import Model
 from gcn_runner.ops.backend import OutOfMemory, short_of_memory
 from gcn_runner.ops.layout import lay_out
 from gcn_runner.settings.train import Train
-from gcn_runner.training.loop import Problem, fit
-from gcn_runner.training.objectives import objectives
-from gcn_runner.training.records import EARLY, Chunk, Outcome
-from gcn_runner.training.scores import score
+from gcn_runner.targets.target import Target
+from gcn_runner.training.course import Course
+from gcn_runner.training.lesson import Lesson
+from gcn_runner.training.loop import fit
+from gcn_runner.training.records import EARLY, Chunk, Outcome, history_columns, history_of
 from gcn_runner.training.workers import result_of, workers
 
 BLOWN_UP = 20  # times the first training loss
+QUEUED_FOR_EACH_EXTRA_WORKER = 4  # chunks, so that none idles while the caller waits for a slow one
 
 
 def train_all(
-    model: Model,
+    model_on: Callable[[Split], Model],
     settings: Train,
-    labels: np.ndarray,
+    target: Target,
     splits: list[Split],
     seeds: np.ndarray,
     advance: Callable[[float], None] = lambda amount: None,
 ) -> Generator[Chunk, None, None]:
     """Yield the chunks in order of split and seed. Only a few are in memory at a time."""
-    backend, passes = model.backend, settings.views if settings.consistency else 1
-    layout = lay_out(backend, model.footprint.times(passes), seeds, len(splits))
-
-    @torch.no_grad()
-    def train(index: int, problem: Problem, views: dict[str, Any], chunk: np.ndarray) -> Chunk:
-        with backend.ops(layout.threads) as ops:
-            weights, courses = fit(ops, model, problem, settings, chunk, pool.tick)
-            logits = {part: model.forward(ops, weights, view).cpu().numpy() for part, view in views.items()}
-        outcomes = []
-        for i, course in enumerate(courses):
-            sound = not course.diverged and bool(np.isfinite(logits["train"][i]).all())
-            scores = {
-                part: score(own[i], labels[getattr(splits[index], part)]) for part, own in logits.items() if sound
-            }
-            history, epochs = np.array(course.history), len(course.history)
-            early = sound and epochs <= EARLY and epochs < settings.epochs
-            blew_up = sound and bool(history[-1, 0] > BLOWN_UP * max(1, history[0, 0]))
-            outcomes.append(Outcome(int(chunk[i]), index, scores, history, epochs, course.kept_epoch, early, blew_up))
-        return Chunk(outcomes, {name: w.cpu().numpy() for name, w in model.stored(weights).items()})
-
-    def fitting(index: int, problem: Problem, views: dict[str, Any], chunk: np.ndarray) -> list[Chunk]:
-        """The memory that a seed takes is only an estimate, so a chunk that runs out is halved."""
-        try:
-            return [train(index, problem, views, chunk)]
-        except OutOfMemory:
-            if len(chunk) == 1:
-                raise
-        return [done for half in np.array_split(chunk, 2) for done in fitting(index, problem, views, half)]
+    first_model = model_on(splits[0])
+    passes = settings.views if settings.consistency else 1
+    layout = lay_out(first_model.backend, first_model.footprint.times(passes), seeds, len(splits))
+    most_pending = 1 + QUEUED_FOR_EACH_EXTRA_WORKER * (layout.workers - 1)
 
     with workers(layout.workers, layout.torch_threads, advance) as pool, short_of_memory():
         pending: deque[Future[list[Chunk]]] = deque()
-        for index, split in enumerate(splits):
-            problem = Problem.of(model, *objectives(settings, labels, split.train, split.val, backend))
-            views = {"train": model.view(split.train) if settings.consistency else problem.view}
-            views |= {"val": problem.validation_view} if len(split.val) else {}
-            views |= {"test": model.view(split.test)} if len(split.test) else {}
-            for chunk in layout.chunks:
-                pending.append(pool.submit(fitting, index, problem, views, chunk))
-                if len(pending) > 4 * layout.workers - 3:
+        for number, split in enumerate(splits):
+            lesson = Lesson.of(model_on(split), target, split, settings)
+            trainer = SplitTrainer(number, lesson, lesson.views_to_score(), layout.threads, pool.tick)
+            for chunk_seeds in layout.chunks:
+                pending.append(pool.submit(trainer.train_within_memory, chunk_seeds))
+                if len(pending) > most_pending:
                     yield from result_of(pending.popleft())
         while pending:
             yield from result_of(pending.popleft())
+
+
+@dataclass(frozen=True, eq=False)
+class SplitTrainer:
+    """Trains and scores chunks of seeds on split number `number`. `views` are of the parts to score."""
+
+    number: int
+    lesson: Lesson
+    views: dict[str, Any]
+    threads: int
+    tick: Callable[[float], None]
+
+    def train_within_memory(self, seeds: np.ndarray) -> list[Chunk]:
+        """The memory that a seed takes is only an estimate, so a chunk that runs out is halved."""
+        try:
+            return [self._train(seeds)]
+        except OutOfMemory:
+            if len(seeds) == 1:
+                raise
+        first_half, second_half = np.array_split(seeds, 2)
+        return self.train_within_memory(first_half) + self.train_within_memory(second_half)
+
+    @torch.no_grad()
+    def _train(self, seeds: np.ndarray) -> Chunk:
+        model = self.lesson.model
+        with model.backend.ops(self.threads) as ops:
+            weights, courses = fit(ops, self.lesson, seeds, self.tick)
+            outputs = {part: model.forward(ops, weights, view).cpu().numpy() for part, view in self.views.items()}
+
+        outcomes = []
+        for seed, course in zip(seeds.tolist(), courses, strict=True):
+            outputs_of_seed = {part: values[course.place] for part, values in outputs.items()}
+            outcomes.append(self._outcome(seed, course, outputs_of_seed))
+        stored = {name: values.cpu().numpy() for name, values in model.stored(weights).items()}
+        return Chunk(outcomes, stored)
+
+    def _outcome(self, seed: int, course: Course, outputs: dict[str, np.ndarray]) -> Outcome:
+        """A seed has diverged if a loss, or any output that would be scored, is not finite."""
+        lesson = self.lesson
+        epochs = len(course.rows)
+        history = history_of(course.rows, history_columns(lesson.target, lesson.settings).values())
+        unscored = Outcome(seed, self.number, history, epochs, course.kept_epoch, scores={})
+        if course.diverged or not all(np.isfinite(values).all() for values in outputs.values()):
+            return unscored
+
+        assessment = lesson.target.assess(lesson.split, outputs)
+        first_loss = course.rows[0].train_loss
+        last_loss = course.rows[-1].train_loss
+        return replace(
+            unscored,
+            scores=assessment.scores,
+            breakdown=assessment.breakdown,
+            calibration=assessment.calibration,
+            stopped_early=epochs <= EARLY and epochs < lesson.settings.epochs,
+            blew_up=last_loss > BLOWN_UP * max(1, first_loss),
+        )

@@ -11,6 +11,8 @@ import torch
 
 T = TypeVar("T")
 
+WAIT_SECONDS = 0.2  # on Windows, Ctrl-C cannot end a wait that has no time limit
+
 
 class Workers:
     """They flush denormals, which Adam's moments decay into and which are slow."""
@@ -21,7 +23,8 @@ class Workers:
             torch.get_num_threads()  # torch sets a thread up on first use, and would undo the next line
             torch.set_num_threads(torch_threads)
 
-        self._pool, self._advance = ThreadPoolExecutor(count, initializer=prepare), advance
+        self._pool = ThreadPoolExecutor(count, initializer=prepare)
+        self._advance = advance
         self._cancelled = threading.Event()
 
     def submit(self, work: Callable[..., T], *args: Any) -> Future[T]:
@@ -40,15 +43,16 @@ class Workers:
 
 @contextmanager
 def workers(count: int, torch_threads: int, advance: Callable[[float], None]) -> Iterator[Workers]:
-    users_threads, own = torch.get_num_threads(), Workers(count, torch_threads, advance)
+    users_threads = torch.get_num_threads()
+    pool = Workers(count, torch_threads, advance)
     try:
-        yield own
+        yield pool
     finally:
-        own.close()
+        pool.close()
         torch.set_num_threads(users_threads)
 
 
 def result_of(future: Future[T]) -> T:
-    while not wait([future], timeout=0.2).done:  # on Windows, Ctrl-C cannot end a wait that has no time limit
+    while not wait([future], timeout=WAIT_SECONDS).done:
         pass
     return future.result()

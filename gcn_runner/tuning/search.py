@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
-import numpy as np
-
 from gcn_runner import __version__
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
@@ -19,7 +17,6 @@ from gcn_runner.reports.table import Percent, Table
 from gcn_runner.results.metrics import Tuning
 from gcn_runner.settings.printing import command_of
 from gcn_runner.settings.run import Settings
-from gcn_runner.training.scores import score
 from gcn_runner.tuning import auto
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import Space, full_key, space_of
@@ -50,14 +47,13 @@ class Search:
     @classmethod
     def of(cls, base: Training, read: Callable[[Settings], Graph], module: Code | None) -> "Search":
         """Refuses now what would make every trial fail."""
-        settings, labels = base.settings, base.graph.labels
+        settings = base.settings
         if settings.tune.name == "none":
             raise UserError("model=auto is a search, so it needs tune=quick or tune=full.")
         if not all(len(split.val) for split in base.splits):
             raise UserError("A search chooses on validation nodes, and the split has none. Add some with split.val.")
         if base.blueprint.design.portfolio and "train.monitor" not in settings.given:
-            two = len(base.graph.classes) == 2 and all(len(np.unique(labels[split.val])) == 2 for split in base.splits)
-            train = settings.train.model_copy(update={"monitor": "auc" if two else "acc"})
+            train = settings.train.model_copy(update={"monitor": base.target.search_measure(base.splits).key})
             base = replace(base, settings=settings.model_copy(update={"train": train}))
         search = cls(base, read, module)
         design = base.blueprint.design
@@ -81,7 +77,7 @@ class Search:
         fixed = {key: value for key, value in typed.items() if key.startswith(("K", "model.", "train", "dataset.sc"))}
         space = {key: vars(values) for key, values in self.space.items()}
         how = settings.tune.model_dump(exclude_defaults=True), space, fixed
-        return fingerprint(self.base.configuration, self.base.measure, how)
+        return fingerprint(self.base.configuration, self.base.measure.key, how)
 
     def run(self) -> Found:
         settings, is_auto = self.base.settings, self.base.blueprint.design.portfolio
@@ -152,16 +148,10 @@ class Search:
 
 
 def _leaderboard(bench: Bench) -> Table:
-    graph, scored = bench.base.graph, [trial for trial in bench.trials if trial.score is not None]
+    scored = [trial for trial in bench.trials if trial.score is not None]
     best = {trial.label: trial for trial in sorted(scored, key=lambda trial: (trial.epochs is None, trial.score))}
-    splits, field = bench.base.splits[: bench.runs], bench.measure.val.removeprefix("val_")
-    guesses = [
-        np.tile(np.bincount(graph.labels[s.train], minlength=len(graph.classes)), (len(s.val), 1)) for s in splits
-    ]
-    majority = np.mean(
-        [getattr(score(own, graph.labels[s.val]), field) for own, s in zip(guesses, splits, strict=True)]
-    )
+    baselines = bench.base.target.baselines(bench.base.splits[: bench.runs], "val", bench.measure)
     entries = [(label, trial.score or 0.0, "dropped early" if trial.epochs else "") for label, trial in best.items()]
-    entries = sorted([*entries, ("majority class", float(majority), "")], key=lambda entry: -entry[1])
+    entries = sorted(entries + [(title, score, "") for title, score in baselines.items()], key=lambda entry: -entry[1])
     column = f"validation {bench.measure.title}"
     return Table([{"model": label, column: Percent(value), "note": note} for label, value, note in entries])

@@ -14,15 +14,13 @@ from typing import Any
 import numpy as np
 
 from gcn_runner.assembly.code import Code
-from gcn_runner.assembly.models import backend_of, blueprint_of, build
-from gcn_runner.assembly.training import Training
+from gcn_runner.assembly.models import backend_of, blueprint_of
+from gcn_runner.assembly.training import SplitModels, Training
 from gcn_runner.console import progress
-from gcn_runner.data.graph import UNLABELLED, Graph, Split
+from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
 from gcn_runner.files import read_json, write_json
 from gcn_runner.results.formats import FORMAT
-from gcn_runner.results.measures import MEASURES
-from gcn_runner.results.metrics import entry
 from gcn_runner.settings.checking import revised
 from gcn_runner.settings.run import Settings
 
@@ -56,7 +54,7 @@ class Bench:
 
     def __init__(self, base: Training, read: Callable[[Settings], Graph], module: Code | None, journal: Path) -> None:
         self.base, self.trials, self.capped, self.runs = base, list[Trial](), False, 1
-        self.measure = MEASURES[base.measure]
+        self.measure = base.measure
         self._read, self._module, self._journal = read, module, journal
         self._graph = cache(self._graph_scaled)
         self._known: dict[str, list[Any]] = {}
@@ -77,7 +75,7 @@ class Bench:
         settings = settings.model_copy(update={"split": self.base.settings.split})
         blueprint = blueprint_of(settings.effective_model, settings.config_dirs, self._module)
         graph = self._graph(getattr(settings.dataset, "scaling", None))
-        return replace(self.base, settings=settings, blueprint=blueprint, graph=graph)
+        return replace(self.base, settings=settings, blueprint=blueprint, target=replace(self.base.target, graph=graph))
 
     @property
     def best(self) -> Trial | None:
@@ -150,23 +148,16 @@ class Bench:
         return key, replace(trial, score=score, cause=cause)
 
     def _train(self, trial: Trial, tick: Callable[[float], None]) -> tuple[float | None, str | None]:
-        from gcn_runner.training.trainer import train_all
-
         tick(0)
-        training = self.training(trial.applied)
-        settings, graph = training.settings, training.graph
-        rules = settings.train.model_copy(update={"epochs": min(trial.epochs or np.inf, settings.train.epochs)})
-        splits = [Split(split.train, split.val, split.test[:0]) for split in training.splits[: self.runs]]
-        seen = np.concatenate([part for split in splits for part in (split.train, split.val)])
-        labels = np.full(graph.nodes, UNLABELLED)
-        labels[seen] = graph.labels[seen]
-        backend = replace(backend_of(settings), threads=self._threads)
-        model, _ = build(training.blueprint, graph, len(graph.classes), backend, settings.cache_dir)
-        chunks = train_all(
-            model, rules, labels, splits, trial_seeds(self.base.settings, self.runs // len(splits)), tick
-        )
-        scores = [entry(outcome)[self.measure.val] for chunk in chunks for outcome in chunk.outcomes]
-        return (None, DIVERGED) if None in scores else (float(np.mean(scores)), None)
+        settings = trial.applied
+        if trial.epochs:
+            settings = revised(settings, {"train.epochs": min(trial.epochs, settings.train.epochs)})
+        splits = [split.without_test() for split in self.base.splits[: self.runs]]
+        training = replace(self.training(settings), splits=splits)
+        models = SplitModels(training, replace(backend_of(settings), threads=self._threads))
+        chunks = training.chunks(models, trial_seeds(self.base.settings, self.runs // len(splits)), tick)
+        scores = [outcome.score("val", self.measure.field) for chunk in chunks for outcome in chunk.outcomes]
+        return (None, DIVERGED) if None in scores else (float(np.mean(np.array(scores))), None)
 
 
 class TimeUp(Exception):

@@ -5,10 +5,10 @@ import json
 
 import numpy as np
 import pytest
+from graphs import classification
 from tables import dense, edges_of, labels_of, load, noted, read, refused, warnings_of
 
 from gcn_runner.data import limits
-from gcn_runner.data.splits import draw_splits
 from gcn_runner.settings.splits import FractionSplit, KFoldSplit
 
 N = 40
@@ -190,7 +190,7 @@ def test_a_class_may_have_any_name(tmp_path, names):
 )
 def test_a_class_too_small_to_split_is_trained_on(tmp_path, caplog, monkeypatch, split):
     monkeypatch.setattr("gcn_runner.console.LOGGER.propagate", True)
-    splits = draw_splits(split, ring(tmp_path, table(label=[*CLASSES[:-1], "violet"])))
+    splits = classification(ring(tmp_path, table(label=[*CLASSES[:-1], "violet"]))).draw_splits(split)
     assert all(N - 1 in one.train and len(one.train) + len(one.val) + len(one.test) == N for one in splits)
     assert "Too small to test" in caplog.text and "'violet'" in caplog.text
 

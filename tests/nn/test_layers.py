@@ -1,7 +1,5 @@
 """Each layer and objective against plain torch, in outputs and gradients, on random graphs and shapes."""
 
-import math
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -13,7 +11,6 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from gcn_runner.ops.dropout import Draw
-from gcn_runner.training.objectives import objectives
 
 CASES = st.tuples(st.integers(6, 40), st.integers(1, 20), st.integers(1, 35), st.booleans(), st.integers(0, 99))
 NO_DROPOUT = ("model.dropout=0", "model.input_dropout=0", "model.bias=true")
@@ -125,31 +122,3 @@ def test_under_dropout_pruned_equals_unpruned_and_a_seed_equals_itself_in_a_batc
         )
         pruned = outcome(net.forward(ops, alone, net.view(targets, True), draws[1]), alone, learned)
     assert_close([own.view(2, -1)[1] for own in whole], pruned, rtol=1e-7, atol=1e-7)
-
-
-@given(st.integers(0, 99), st.integers(2, 6), st.integers(1, 4), st.booleans(), st.booleans())
-def test_objectives_equal_plain_torch(kernels, seed, classes, views, balanced, consistent):
-    rng = np.random.default_rng(seed)
-    labels, train = np.append(np.arange(classes), rng.integers(classes, size=30) // 2), np.arange(classes + 12)
-    words = [f"train.class_weight={'balanced' if balanced else 'none'}", f"train.consistency={0.7 * consistent}"]
-    rules = settings(*words, f"train.views={views}", "train.temperature=0.4").train
-    logits = torch.tensor(
-        2 * rng.standard_normal((views if consistent else 1, len(labels), classes)), requires_grad=True
-    )
-    y = torch.tensor(labels[train])
-    weight = len(y) / (classes * y.bincount().double()) if balanced else None
-    expected = sum(F.cross_entropy(own[train], y, weight) for own in logits) / len(logits)
-    if consistent:
-        p = logits.softmax(2)
-        q = p.mean(0).detach() ** (1 / 0.4)
-        expected = expected + 0.7 * (p - q / q.sum(1, keepdim=True)).square().sum(2).mean()
-    (slope,) = torch.autograd.grad(expected, logits)
-
-    hidden = np.where(np.arange(len(labels)) < len(train), labels, -1)  # no other label is needed
-    for backend in (DOUBLE, kernels):
-        objective, _ = objectives(rules, hidden, train, train[:0], backend)
-        passes = iter(logits.to(backend.dtype)[:, None, objective.nodes])
-        with backend.ops() as ops:
-            loss, _ = objective.loss(ops, lambda draw, passes=passes: next(passes), Draw.of(np.arange(1), 1))
-            assert math.isclose(loss.item(), expected.item(), rel_tol=1e-5)
-            assert_close(ops.gradients(loss, [logits])[0], slope, rtol=1e-4, atol=1e-6)

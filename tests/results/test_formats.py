@@ -33,7 +33,7 @@ def test_a_stored_run_predicts_as_it_did(gcn, sample):
     assert done.json("prediction.json")["test_acc"] == pytest.approx(stored["test_acc"])
     for now, then in zip(done.rows("predictions.csv"), rows(sample / "predictions.csv"), strict=True):
         assert [now.pop(key) for key in ("id", "label")] == [then.pop(key) for key in ("id", "label")]
-        assert {k: float(v) for k, v in now.items()} == pytest.approx({k: float(v) for k, v in then.items()}, abs=1e-4)
+        assert {k: float(now[k]) for k in then} == pytest.approx({k: float(v) for k, v in then.items()}, abs=1e-4)
 
 
 @pytest.mark.parametrize("sweep", SWEEPS, ids=_name)

@@ -20,7 +20,7 @@ def tables(gcn, nodes, edges):
 
 
 def chances(row):
-    return [float(value) for value in list(row.values())[2:]]
+    return [float(value) for key, value in row.items() if key.startswith("p_")]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_a_moved_run_reproduces_its_test_score(gcn, words):
     done = gcn("task=predict", f"source={shutil.move(run.folder, gcn.folder / 'moved')}")
     assert done.json("prediction.json")["test_acc"] == metrics["test_acc"]
     predicted = done.rows("predictions.csv")
-    assert list(predicted[0]) == ["id", "label", *(f"p_{name}" for name in metrics["per_class"])]
+    assert list(predicted[0]) == ["id", "label", *(f"p_{name}" for name in metrics["per_class"]), "true_label", "split"]
     assert {row["id"] for row in predicted} == {row["id"] for row in rows(ROOT / "docs/example/nodes.csv")}
     for row in predicted:
         assert sum(chances(row)) == pytest.approx(1, abs=1e-5) and float(row[f"p_{row['label']}"]) == max(chances(row))

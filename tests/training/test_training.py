@@ -6,33 +6,40 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from graphs import DOUBLE, network, normalized, settings
-from hypothesis import given
-from hypothesis import strategies as st
+from graphs import DOUBLE, classification, network, normalized, settings
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gcn_runner.data.readers.synthetic import sbm
-from gcn_runner.data.splits import draw_splits
 from gcn_runner.errors import UserError
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.dropout import Draw, mix
 from gcn_runner.ops.layout import lay_out
-from gcn_runner.results.metrics import entry
 from gcn_runner.settings.datasets import Sbm
-from gcn_runner.training.scores import score
 from gcn_runner.training.stopping import Stopping
 from gcn_runner.training.trainer import train_all
 
 GRAPH = sbm(Sbm(name="sbm", nodes=150, classes=3, degree=3, homophily=0.5, features=90, words=6, seed=0))
-(SPLIT,) = draw_splits(settings("split=fraction", "split.train=0.15").split, GRAPH)
+(SPLIT,) = classification(GRAPH).draw_splits(settings("split=fraction", "split.train=0.15").split)
 
 
-def train(backend, *words, seeds=(0,), labels=GRAPH.labels, features=GRAPH.features):
-    net, own = network(GRAPH.adjacency, features, *words, backend=backend), settings(*words)
-    outcomes = [
-        done for chunk in train_all(net, own.train, labels, [SPLIT], np.array(seeds)) for done in chunk.outcomes
-    ]
-    return [entry(outcome) for outcome in outcomes], [outcome.history for outcome in outcomes]
+def outcomes_of(backend, *words, seeds=(0,), graph=GRAPH):
+    target = classification(graph)
+    net = network(graph.adjacency, graph.features, *words, backend=backend, classes=target.outputs)
+    chunks = train_all(lambda split: net, settings(*words).train, target, [SPLIT], np.array(seeds))
+    return [outcome for chunk in chunks for outcome in chunk.outcomes]
+
+
+def summary(outcome):
+    run = {"epochs": outcome.epochs, "kept_epoch": outcome.kept_epoch, "diverged": outcome.diverged}
+    for part, scores in outcome.scores.items():
+        run |= {f"{part}_{field}": score for field, score in scores.items()}
+    return run
+
+
+def train(backend, *words, seeds=(0,), **changes_to_graph):
+    """Each seed's summary, and each one's history."""
+    outcomes = outcomes_of(backend, *words, seeds=seeds, graph=replace(GRAPH, **changes_to_graph))
+    return [summary(outcome) for outcome in outcomes], [outcome.history for outcome in outcomes]
 
 
 def naive(seed):
@@ -151,7 +158,7 @@ def test_a_diverged_seed_leaves_the_others_as_they_were(kernels, monkeypatch):
 
     monkeypatch.setattr(Network, "initial", poisoned)
     runs = train(kernels, seeds=range(4))[0]
-    assert runs[1]["diverged"] and runs[1]["test_acc"] is None
+    assert runs[1]["diverged"] and "test_acc" not in runs[1]
     assert [runs[i] for i in (0, 2, 3)] == [healthy[i] for i in (0, 2, 3)]
 
 
@@ -178,32 +185,14 @@ def test_a_chunk_that_runs_out_of_memory_is_halved(kernels, monkeypatch):
         train(kernels, "train.epochs=5")
 
 
-@given(st.integers(0, 999), st.integers(2, 5))
-def test_scores_equal_scikit_learns(seed, classes):
-    from sklearn import metrics
-
-    rng = np.random.default_rng(seed)
-    labels, logits = np.append([0, 1], rng.integers(classes, size=30)), rng.integers(4, size=(32, classes)) / 2
-    ours, guesses = score(logits, labels), logits.argmax(1)
-    assert (ours.acc, ours.f1) == pytest.approx(
-        (np.mean(labels == guesses), metrics.f1_score(labels, guesses, average="macro"))
-    )
-    by_class = metrics.precision_recall_fscore_support(labels, guesses, labels=range(classes), zero_division=0)
-    assert_allclose([ours.precision, ours.recall, ours.class_f1], by_class[:3])
-    assert ours.roc_auc == (
-        pytest.approx(metrics.roc_auc_score(labels, logits[:, 1] - logits[:, 0])) if classes == 2 else None
-    )
-
-
 @pytest.mark.parametrize(("monitor", "key"), [("auc", "val_roc_auc"), ("f1", "val_f1")])
 def test_the_monitored_score_picks_the_epoch_and_ends_training(kernels, monitor, key):
-    rules = settings("train=best_val", "train.patience=7", f"train.monitor={monitor}").train
-    net = network(GRAPH.adjacency, GRAPH.features, backend=kernels, classes=2)
-    for chunk in train_all(net, rules, (GRAPH.labels == 0).astype(int), [SPLIT], np.arange(3)):
-        for outcome in chunk.outcomes:
-            scores = outcome.history[:, 4]
-            assert entry(outcome)[key] == scores.max() == scores[outcome.kept_epoch - 1]
-            assert outcome.epochs == outcome.kept_epoch + 7
+    two_classes = replace(GRAPH, labels=(GRAPH.labels == 0).astype(int), classes=("no", "yes"))
+    words = ("train=best_val", "train.patience=7", f"train.monitor={monitor}")
+    for outcome in outcomes_of(kernels, *words, seeds=range(3), graph=two_classes):
+        scores = outcome.history[:, -1]
+        assert summary(outcome)[key] == scores.max() == scores[outcome.kept_epoch - 1]
+        assert outcome.epochs == outcome.kept_epoch + 7
 
 
 @pytest.mark.parametrize(

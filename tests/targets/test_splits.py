@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from graphs import settings
+from graphs import classification, settings
 
 from gcn_runner.data.readers.synthetic import sbm
 from gcn_runner.data.sources import load_graph
-from gcn_runner.data.splits import draw_splits
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Planetoid, Sbm
 
@@ -16,7 +15,7 @@ RANDOM = "split=random split.per_class=5 split.val=30 split.test=60"
 
 
 def draw(words, graph=GRAPH):
-    return draw_splits(settings(*words.split()).split, graph)
+    return classification(graph).draw_splits(settings(*words.split()).split)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,75 @@
+"""A trained model, as Python gets it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gcn_runner.data.graph import Graph
+from gcn_runner.data.readers.in_memory import from_python
+from gcn_runner.errors import UserError
+
+if TYPE_CHECKING:
+    from gcn_runner.assembly.inference import Module
+    from gcn_runner.results.checkpoint import Checkpoint
+    from gcn_runner.settings.run import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `train` and `open` return.
+
+    Attributes:
+        metrics: What the command writes to `metrics.json`.
+        classes: The labels, as text, in the order of the columns of `probabilities`.
+        probabilities: `[nodes, classes]`, the mean over the runs. NaN if every run diverged.
+    """
+
+    metrics: dict[str, Any]
+    classes: tuple[str, ...]
+    probabilities: np.ndarray
+    _predict: Callable[[Any], np.ndarray] | None = field(default=None, repr=False, compare=False)
+
+    def predict(self, data: Any) -> np.ndarray:
+        """The `probabilities` for any graph with the same features, which get the treatment that training chose."""
+        if self._predict is None:
+            raise UserError("Every run diverged, so there is no model. Train again with a lower train.lr.")
+        return self._predict(data)
+
+
+def result_of(
+    metrics: dict[str, Any],
+    checkpoint: "Checkpoint",
+    settings: "Settings",
+    module: "Module | None",
+    graph: Graph | None,
+) -> Result:
+    """Without its `graph`, a result predicts for no nodes until it is given some."""
+    names = tuple(checkpoint.index.output_names)
+    if all(run["diverged"] for run in metrics["runs"]):
+        return Result(metrics, names, np.full((metrics["data"]["nodes"], len(names)), np.nan))
+    predict = partial(_predictions, checkpoint, settings, module)
+    if graph is None:
+        return Result(metrics, names, np.empty((0, len(names))), predict)
+    return Result(metrics, names, predict(graph), predict)
+
+
+def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module | None", data: Any) -> np.ndarray:
+    from gcn_runner.assembly.inference import infer
+
+    with ordinary_tensors():
+        graph = data if isinstance(data, Graph) else from_python(data, "python", treatment=checkpoint.treatment)
+        checkpoint.require_fit(graph)
+        return infer(checkpoint, checkpoint.target_on(graph), settings, module).predictions
+
+
+@contextmanager
+def ordinary_tensors() -> Iterator[None]:
+    """Tensors that are made under the caller's `torch.inference_mode()` could not be trained."""
+    import torch
+
+    with torch.inference_mode(False):
+        yield

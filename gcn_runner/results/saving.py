@@ -1,0 +1,118 @@
+"""Writes a checkpoint while a job trains."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gcn_runner.data.graph import Split
+from gcn_runner.files import Arrays, checksum, write_arrays, write_json
+from gcn_runner.results.checkpoint import (
+    INDEX,
+    SCALE,
+    SHIFT,
+    Checkpoint,
+    FilterShape,
+    GraphHashes,
+    Index,
+    Part,
+    SavedRun,
+)
+from gcn_runner.results.formats import CHECKPOINT_FORMAT
+from gcn_runner.settings.model import Design
+from gcn_runner.settings.run import Settings
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.targets.target import Target
+from gcn_runner.training.records import Chunk, Outcome
+
+CONSTANTS = "constants.safetensors"
+
+
+class Binding(NamedTuple):
+    """A filter, and what training found out about the graph's spectrum."""
+
+    filter: Filter
+    frequencies: np.ndarray
+    lambda_max: float
+
+
+class CheckpointWriter:
+    """Takes the weights a chunk at a time. They go to `folder`, if any, and stay in memory only if `held`."""
+
+    def __init__(self, folder: Path | None, held: bool) -> None:
+        self._folder = folder
+        self._held = held
+        self._arrays: dict[str, Arrays] = {}
+        self._parts: list[Part] = []
+
+    def _put(self, file: str, arrays: Arrays, runs: list[SavedRun]) -> Part:
+        arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
+        if self._folder:
+            write_arrays(self._folder / file, arrays)
+        if self._held:
+            self._arrays[file] = arrays
+        return Part(file=file, checksum=checksum(arrays), runs=runs)
+
+    def add(self, chunk: Chunk) -> None:
+        runs = [SavedRun(seed=run.seed, split=run.split, diverged=run.diverged) for run in chunk.outcomes]
+        arrays = chunk.weights | _calibrations(chunk.outcomes)
+        self._parts.append(self._put(f"weights-{len(self._parts)}.safetensors", arrays, runs))
+
+    def close(
+        self,
+        settings: Settings,
+        design: Design,
+        code_hash: str | None,
+        target: Target,
+        splits: list[Split],
+        binding: Binding | None,
+    ) -> Checkpoint:
+        constants: Arrays = {}
+        for number, split in enumerate(splits):
+            constants |= {f"{part}.{number}": items for part, items in split.parts.items()}
+        if binding:
+            constants |= binding.filter.to_arrays(2 * binding.frequencies / binding.lambda_max)
+            constants["frequencies"] = binding.frequencies
+
+        record = settings.record()
+        index = Index(
+            format=CHECKPOINT_FORMAT,
+            model=record["model"],
+            design=design.model_copy(update={"space": {}}),
+            code_hash=code_hash,
+            dataset=record["dataset"],
+            problem=target.problem,
+            filter=_shape(binding.filter) if binding else None,
+            scalars=binding is not None and binding.filter.has_scalars,
+            lambda_max=binding.lambda_max if binding else None,
+            graph=GraphHashes.of(target.graph),
+            classes=list(target.names),
+            encoding=dict(target.graph.treatment),
+            constants=self._put(CONSTANTS, constants, []),
+            weights=self._parts,
+        )
+        if self._folder:
+            write_json(self._folder / INDEX, index.model_dump(mode="json", by_alias=True))
+        return Checkpoint(self._folder or Path(), index, self._arrays)
+
+
+def _calibrations(outcomes: list[Outcome]) -> Arrays:
+    """With the runs on the first axis. One that diverged has none, and borrows another's to fill its place."""
+    fitted = [outcome.calibration for outcome in outcomes if outcome.calibration]
+    if not fitted:
+        return {}
+    calibrations = [outcome.calibration or fitted[0] for outcome in outcomes]
+    return {
+        SCALE: np.stack([calibration.scale for calibration in calibrations]),
+        SHIFT: np.stack([calibration.shift for calibration in calibrations]),
+    }
+
+
+def _shape(filter: Filter) -> FilterShape:
+    return FilterShape(
+        degree=filter.degree,
+        self_loops=filter.self_loops,
+        lambda_max=filter.lambda_max,
+        nonnegative=filter.nonnegative and not filter.gains,  # stored scalars have the gains in them, of any sign
+        per_channel=filter.per_channel,
+    )

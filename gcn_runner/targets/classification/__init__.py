@@ -1,0 +1,1 @@
+"""`problem=classification`: one class for each node."""
