@@ -1,6 +1,8 @@
-# Your own graph, in one file: GraphML, GML, GEXF, .mat, .npz or an OGB folder. See docs/own-data.md.
+# Your own graph, in one file: GraphML, GML, GEXF, JSON, .mat, .npz or an OGB folder. See docs/graph-files.md.
 name: file
 path: null      # required
+adjacency: auto # the array of an .npz or .mat file that holds the edges
+encoding: utf-8 # of GML and JSON, such as latin-1
 
 # Attributes, which are read as a table's columns. auto finds one by its usual names, and null goes without it.
 label: auto

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from gcn_runner.console import LOGGER
 from gcn_runner.errors import UserError
 from gcn_runner.files import read_json
+from gcn_runner.results import moved
 from gcn_runner.results.configs import find_config, read_config
 from gcn_runner.results.formats import FORMAT, RESULT_FILES
 from gcn_runner.results.sweeps import Sweep
@@ -180,7 +181,8 @@ class Rerun:
 
 def _stored_values(path: Path) -> Tree:
     try:
-        values = Settings.of(read_config(path)).model_dump(mode="json")
+        stored = moved.config_beside(path.parent, read_config(path))
+        values = Settings.of(stored).model_dump(mode="json")
     except ValidationError as error:
         sentences = list(problems(error).values())
         fault = sentences[0].partition(" Add --cfg")[0]

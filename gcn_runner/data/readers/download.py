@@ -29,14 +29,23 @@ def checksums(name: str) -> dict[str, str]:
 def verified_files(dataset: Published, data_dir: Path) -> dict[str, bytes]:
     """Each file's bytes by its name, all checked against their pinned SHA-256."""
     pinned = checksums(dataset.name)
-    folder = folder_of(dataset.name, data_dir)
+    folder = _folder_of(dataset.name, data_dir)
     missing = {file: checksum for file, checksum in pinned.items() if not (folder / file).exists()}
     if missing:
         _download(dataset, missing, folder)
     return {file: _verified(folder / file, checksum) for file, checksum in pinned.items()}
 
 
-def folder_of(name: str, data_dir: Path) -> Path:
+def has_files(name: str, data_dir: Path) -> bool:
+    """Whether this is a published data set that can be read from the folder with no download."""
+    wanted = checksums(name)
+    if not wanted:
+        return False
+    folder = _folder_of(name, data_dir)
+    return all(os.path.isfile(folder / file) for file in wanted)  # noqa: PTH113, it passes over a closed folder
+
+
+def _folder_of(name: str, data_dir: Path) -> Path:
     """The flat folder itself, or a `<Name>/raw` folder under a PyG root, whichever has more of a data set's files."""
     wanted = checksums(name)
 

@@ -40,6 +40,7 @@ KINDS = (
     Kind(
         ".json .jsonl .ndjson",
         "JSON",
+        "A whole graph in networkx's node-link form is read with dataset=file dataset.path={path}. "
         "Convert a list of records with pandas.read_json(...).to_csv(..., index=False). "
         "JSON from id to a list of numbers can be dataset.feature_file.",
     ),

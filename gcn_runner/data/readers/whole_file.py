@@ -11,7 +11,7 @@ from gcn_runner.data.readers.named_arrays import AUTO
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import File, Npz
 
-WITH_ATTRIBUTES = (".graphml", ".gml", ".gexf")
+WITH_ATTRIBUTES = (".graphml", ".gml", ".gexf", ".json")
 NPZ_SWELLING = 0  # only the arrays that are needed are loaded, each after a check of its own
 MAT_SWELLING = 4
 
@@ -32,10 +32,12 @@ def read_file(dataset: File, treatment: Treatment | None, labelled: bool) -> Gra
     path = dataset.path
     if path is None:
         raise UserError("dataset=file needs a file or a folder.\nSet dataset.path=graph.graphml, say.")
+    if dataset.adjacency != AUTO and opening.suffix(path) not in (".npz", ".mat"):
+        raise UserError(f"dataset.adjacency names an array of an .npz or .mat file, and {path} is neither.")
     if opening.suffix(path) in WITH_ATTRIBUTES:
-        from gcn_runner.data.readers.tables.attributes import read_networkx_file  # imports DuckDB
+        from gcn_runner.data.readers.attributed.files import read_attributed_file  # imports DuckDB
 
-        return read_networkx_file(path, dataset, treatment, labelled)
+        return read_attributed_file(path, dataset, treatment, labelled)
     _refuse_column_names(path, dataset)
     raw = _without_ignored_parts(_read_arrays(path, dataset), dataset)
     return assemble(raw, dataset.scaling, treatment, labelled)
@@ -57,15 +59,22 @@ def _read_arrays(path: Path, dataset: File) -> RawGraph:
         return ogb.raw_ogb(path, labelled=dataset.label is not None)
     if opening.suffix(path) == ".npz":
         with opening.opened(path, "path", NPZ_SWELLING) as file:
-            return npz.raw_npz(path, file, dataset.label, AUTO)
+            return npz.raw_npz(path, file, dataset.label, dataset.adjacency)
     if opening.suffix(path) == ".mat":
-        from gcn_runner.data.readers.matlab import raw_mat  # imports scipy.io
-
-        with opening.opened(path, "path", MAT_SWELLING) as file:
-            return raw_mat(path, file, dataset.label, AUTO)
+        return _read_mat(path, dataset)
     opening.refuse_other_kinds(path, "path")
-    problem = "is not .graphml, .gml, .gexf, .mat, .npz or an OGB folder" if path.exists() else "does not exist"
+    problem = "is not .graphml, .gml, .gexf, .json, .mat, .npz or an OGB folder" if path.exists() else "does not exist"
     raise UserError(f"{path} {problem}.\nCheck dataset.path. For a node table and an edge table, use dataset=csv.")
+
+
+def _read_mat(path: Path, dataset: File) -> RawGraph:
+    from gcn_runner.data.readers import matlab, octave  # imports scipy.io
+
+    with opening.opened(path, "path", MAT_SWELLING) as file:
+        if not octave.is_text(file):
+            return matlab.raw_mat(path, file, dataset.label, dataset.adjacency)
+    with opening.opened(path, "path", octave.SWELLING, "utf-8") as text:
+        return octave.raw_octave(path, text, dataset.label, dataset.adjacency)
 
 
 def _without_ignored_parts(raw: RawGraph, dataset: File) -> RawGraph:
