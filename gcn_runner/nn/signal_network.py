@@ -20,6 +20,7 @@ from gcn_runner.propagation.interface import Cascade
 from gcn_runner.propagation.pyramid import Pyramid
 from gcn_runner.settings.model import Design
 
+USUAL_BATCH = 128
 EVALUATED = 64  # examples at a time, whose activations stay in the cache
 
 
@@ -35,9 +36,15 @@ class SignalNetwork(Network):
 
     @cached_property
     def footprint(self) -> Footprint:
+        """For a batch of the usual size. `view` checks a larger one."""
         whole = super().footprint
-        per_example = whole.activations // self.features.shape[0]
-        return replace(whole, inputs=0, activations=EVALUATED * per_example, per_item=per_example)
+        return replace(whole, inputs=0, activations=whole.activations // self.features.shape[0] * USUAL_BATCH)
+
+    def view(self, targets: np.ndarray, training: bool = False) -> View:
+        if training and len(targets) > USUAL_BATCH:
+            needed = self.backend.dtype.itemsize * self.footprint.activations * len(targets) / USUAL_BATCH
+            self.backend.require_memory(needed, f"A batch of {len(targets):,} examples", "Lower train.batch_size.")
+        return super().view(targets, training)
 
     def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None) -> Tensor:
         if draw:

@@ -16,6 +16,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
+from gcn_runner.ops.terms import chebyshev_terms
 from gcn_runner.propagation.bind import computed_lambda_max
 from gcn_runner.spectral.decompose import LARGEST_BLOCK
 from gcn_runner.spectral.eigenbasis import SAME
@@ -42,7 +43,7 @@ class ByRecurrence:
     def __init__(self, filter: Filter, adjacency: sp.csr_array, lambda_max: float, backend: Backend) -> None:
         self.frequencies = np.empty(0)
         self._terms = filter.terms
-        self._coefs = backend.tensor(filter.coefficients)[None, :, :, None]
+        self._coefs = backend.tensor(filter.coefficients)
         operator = rescaled_laplacian(adjacency, filter.self_loops, lambda_max)
         self._operator = Sparse(operator.astype(f"f{backend.dtype.itemsize}"), np.arange(adjacency.shape[0]))
 
@@ -51,7 +52,7 @@ class ByRecurrence:
 
     def __call__(self, ops: Ops, x: Tensor, w: Tensor) -> Tensor:
         seeds, nodes, _, examples = x.shape
-        filtered = ops.chebyshev_terms(self._operator, x.flatten(2), self._coefs)
+        filtered = chebyshev_terms(ops, self._operator, x.flatten(2), self._coefs)
         return w.flatten(1, 2).mT[:, None] @ filtered.view(seeds, nodes, -1, examples)
 
 
