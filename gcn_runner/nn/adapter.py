@@ -1,20 +1,20 @@
 """Any `torch.nn.Module` as a Model. It trains one seed at a time, on the whole graph."""
 
 import copy
-import random
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
+from torch.nn import Module
 
-from gcn_runner import machine
 from gcn_runner.errors import UserError
+from gcn_runner.nn import mistakes, penalties
+from gcn_runner.nn.inputs import Edges, dense_features
 from gcn_runner.nn.model import Weights
+from gcn_runner.nn.randomness import seeded
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend, short_of_memory
 from gcn_runner.ops.dropout import Draw, Dropout
@@ -22,12 +22,16 @@ from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.primitives import Affine, Gate, Rates
 from gcn_runner.settings.train import Train
 
-_generators = threading.RLock()  # a module draws from the process's own generators
 WIDTH = 64  # a guess at the channels that a module holds for each node and edge
+EVALUATION_SEED = 0
+OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, and write into none of their inputs
 
 
 class Adapter:
-    """Builds `make(in_channels=, out_channels=, **args)` and calls `module(x, edge_index)`. See `Model`."""
+    """Builds `make(in_channels=, out_channels=, **args)` and calls `module(x, edge_index)`. See `Model`.
+
+    The module's own tensors only give the weights their start. Each pass puts the given weights in their place.
+    """
 
     def __init__(
         self,
@@ -35,61 +39,167 @@ class Adapter:
         args: dict[str, Any],
         adjacency: sp.csr_array,
         features: sp.csr_array | np.ndarray,
-        classes: int,
+        outputs: int,
         backend: Backend,
     ) -> None:
-        self.backend, self._name = backend, getattr(make, "__name__", "The module")
-        nodes, width = features.shape
-        self._shape = nodes, classes
-        self._make = lambda: make(in_channels=width, out_channels=classes, **copy.deepcopy(args))
-        machine.require_memory(4 * nodes * width, f"{self._name} takes dense features, and this graph's", "Use fewer.")
+        if isinstance(make, Module):
+            raise UserError(f"Each seed needs a new module, so name the class {type(make).__name__}, not an instance.")
+        self.backend = backend
+        self._make = make
+        self._args = args
+        self._name = getattr(getattr(make, "func", make), "__name__", "The module")
+        self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
+        self._shape = (features.shape[0], outputs)
         with short_of_memory():
-            x, edges = features if isinstance(features, np.ndarray) else features.toarray(), adjacency.tocoo()
-            self._graph = backend.tensor(x).clone(), backend.tensor(np.stack([edges.row, edges.col]))
-            self._weighted = {"edge_weight": backend.tensor(edges.data).clone()} if (edges.data != 1).any() else {}
-            self.initial(np.zeros(1, int))
-        self._learned = {name: own.shape for name, own in self._module.named_parameters() if own.requires_grad}
-        if not self._learned:
-            raise UserError(f"{self._name} has no parameters to train.")
-        count = sum(shape.numel() for shape in self._learned.values())
-        self.footprint = Footprint(count, x.size, WIDTH * (nodes + edges.nnz), "module")
+            self._x = dense_features(features, backend, self._name)
+            self._edges = Edges.of(adjacency, backend)
+            module = self._tried_out()
 
+        mistakes.require_dense(self._name, list(module.named_parameters()))
+        self._learned = {name: tensor.shape for name, tensor in module.named_parameters() if tensor.requires_grad}
+        if not self._learned:
+            raise UserError(f"{self._name} has no parameters to train. A list of layers belongs in a ModuleList.")
+        count = sum(shape.numel() for shape in self._learned.values())
+        self.footprint = Footprint(count, self._x.numel(), WIDTH * (len(self._x) + adjacency.nnz), "module")
+
+    def _tried_out(self) -> Module:
+        """A module that is evaluated to learn how it is called, and what is wrong with it. It is never trained."""
+        with seeded(0, self.backend.device):
+            module = self._new_module()
+            self._takes_edge_weights = mistakes.takes_edge_weights(self._name, module, self._edges.are_weighted)
+            self._first_pass(module)
+            mistakes.warn_of_fixed_seed(self._name, 0)
+        if self._is_ours:
+            return module
+        with seeded(1, self.backend.device), torch.enable_grad():
+            outputs = self._evaluate(module)
+        with seeded(2, self.backend.device), torch.no_grad():
+            repeated = self._evaluate(module)
+        mistakes.warn_of_outputs(self._name, outputs, repeated)
+        mistakes.warn_of_stray_parameters(self._name, module, outputs)
+        return module
+
+    @torch.no_grad()
+    def _first_pass(self, module: Module) -> None:
+        try:
+            self._evaluate(module)
+        except UserError:
+            raise
+        except Exception as error:
+            if "is not sorted" not in str(error):
+                mistakes.explain_failure(self._name, module)
+                raise
+            # PyG's aggregations of sequences ask for this order. Any other module keeps the usual one, since
+            # dropout on the edges goes by their order.
+            self._edges = self._edges.in_order_of_targets()
+            self._evaluate(module)
+
+    @torch.no_grad()
+    def _new_module(self) -> Module:
+        module = self._make(in_channels=self._x.shape[1], out_channels=self._shape[1], **copy.deepcopy(self._args))
+        if not isinstance(module, Module):
+            raise UserError(f"{self._name} should give a torch.nn.Module, and gave a {type(module).__name__}.")
+        module.to(self.backend.device)
+        # Unlike `to(dtype)`, these leave complex tensors alone.
+        if self.backend.dtype == torch.float64:
+            module.double()
+        else:
+            module.float()
+        module.eval()
+        return module
+
+    def _inputs(self, x: Tensor) -> tuple[tuple[Tensor, Tensor], dict[str, Tensor]]:
+        """The arguments of a pass, by position and by name. A user's module gets copies, which it may write into."""
+
+        def lent(tensor: Tensor) -> Tensor:
+            return tensor if self._is_ours else tensor.clone()
+
+        keywords = {"edge_weight": lent(self._edges.weight)} if self._takes_edge_weights else {}
+        return (lent(x), lent(self._edges.index)), keywords
+
+    def _evaluate(self, module: Module) -> Tensor:
+        """The outputs of a module with its own weights."""
+        arguments, keywords = self._inputs(self._x)
+        outputs, _ = mistakes.checked_result(self._name, module(*arguments, **keywords), self._shape)
+        return outputs
+
+    @torch.no_grad()
     def initial(self, seeds: np.ndarray) -> Weights:
         """Each seed gets a new module, so that nothing is left of the one before."""
         (seed,) = seeds.tolist()
-        with self._seeded(seed), torch.no_grad():
-            if not isinstance(module := self._make(), torch.nn.Module):
-                raise UserError(f"{self._name} should give a torch.nn.Module, and gave a {type(module).__name__}.")
-            self._module = module.to(self.backend.device, self.backend.dtype).eval()
-            self._checked(module(*self._graph, **self._weighted))  # lazy layers take their shapes here
-        state = module.state_dict()
-        own = [*module.named_parameters(), *((name, b) for name, b in module.named_buffers() if name in state)]
-        return {name: tensor.detach()[None].clone(memory_format=torch.contiguous_format) for name, tensor in own}
+        with seeded(seed, self.backend.device):
+            self._module = self._new_module()
+            self._evaluate(self._module)  # lazy layers take their shapes here
+        state = _state_of(self._module)
+        self._complex = {name for name, tensor in state.items() if tensor.is_complex()}
+        return {
+            name: _real(tensor)[None].clone(memory_format=torch.contiguous_format) for name, tensor in state.items()
+        }
 
     def rates(self, train: Train) -> dict[str, Rates]:
-        """The first layer's matrices are those that are as wide as the features, or else the first of all."""
+        decayed = list(self._learned) if train.decay == "all" else self._first_matrices()
+        return {name: Rates(train.lr, train.weight_decay if name in decayed else 0.0) for name in self._learned}
+
+    def _first_matrices(self) -> list[str]:
+        """The first layer's: those that are as wide as the features, or else the first of all."""
         matrices = [name for name, shape in self._learned.items() if len(shape) > 1]
-        first = [name for name in matrices if self._graph[0].shape[1] in self._learned[name]] or matrices[:1]
-        decayed = self._learned if train.decay == "all" else first
-        return {name: Rates(train.lr, train.weight_decay * (name in decayed)) for name in self._learned}
+        return [name for name in matrices if self._x.shape[1] in self._learned[name]] or matrices[:1]
 
     def view(self, targets: np.ndarray, training: bool = False) -> Tensor:
         return self.backend.tensor(targets)
 
     def forward(self, ops: Ops, weights: Weights, view: Tensor, draw: Draw | None = None) -> Tensor:
-        x, edge_index = self._graph
-        if draw and draw.node_rate:
-            gate = Gate(False, Dropout(draw, 0, 0.0, draw.node_rate), np.arange(len(x)))
-            x = ops.combine(Affine(len(x), x[None]), gate)[0]
-        given = {name: w[0] for name, w in weights.items()}
-        state = dict(given)
-        with self._seeded(int(draw.keys_at(0)[0]) if draw else 0):
-            module = self._module.train(draw is not None)
-            logits = torch.func.functional_call(module, state, (x, edge_index), self._weighted)
-        for name, now in state.items():
-            if now is not given[name]:  # the module put a new buffer in its place
-                given[name].copy_(now.detach())
-        return self._checked(logits)[view][None]
+        outputs = self._training_pass(ops, weights, draw) if draw else self._evaluation_pass(weights)
+        return outputs.to(self.backend.dtype)[view][None]
+
+    def _evaluation_pass(self, weights: Weights) -> Tensor:
+        """On copies of the weights, so that looking at a model does not change it."""
+        state = self._state({name: values.clone() for name, values in weights.items()})
+        with seeded(EVALUATION_SEED, self.backend.device):
+            self._module.eval()
+            outputs, _ = self._call(state, self._x)
+        return outputs
+
+    def _training_pass(self, ops: Ops, weights: Weights, draw: Draw) -> Tensor:
+        x = self._x
+        if draw.node_rate:
+            dropout = Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate)
+            x = ops.combine(Affine(len(x), x[None]), Gate(False, dropout, np.arange(len(x))))[0]
+        state = self._state(weights)
+        with seeded(int(draw.keys_at(0)[0]), self.backend.device):
+            self._module.train()
+            outputs, penalty = self._call(state, x)
+        self._keep_replaced(state, weights)
+        if torch.is_grad_enabled():
+            mistakes.require_gradient(self._name, outputs, penalty)
+        if penalty is not None:
+            penalties.add(penalty.to(self.backend.dtype))
+        return outputs
+
+    def _state(self, weights: Weights) -> dict[str, Tensor]:
+        """The weights as the module holds them, in the same memory."""
+        state = {name: _OnlySeed.apply(values) for name, values in weights.items()}
+        for name in self._complex:
+            state[name] = torch.view_as_complex(state[name])
+        return state
+
+    def _call(self, state: dict[str, Tensor], x: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Afterwards `state` holds any tensors that the module has put in the place of these."""
+        result = torch.func.functional_call(self._module, state, *self._inputs(x))
+        return mistakes.checked_result(self._name, result, self._shape)
+
+    def _keep_replaced(self, state: dict[str, Tensor], weights: Weights) -> None:
+        """As after `self.total = self.total + 1`, or an assignment to a parameter's `.data`."""
+        for name, tensor in state.items():
+            kept = weights[name].data[0]
+            if tensor.data_ptr() == kept.data_ptr():
+                continue
+            if _real(tensor).shape != kept.shape:
+                raise UserError(
+                    f"{self._name} changed the shape of {name} to {list(tensor.shape)} in training.\n"
+                    "Give it that shape in __init__, or register it with persistent=False."
+                )
+            kept.copy_(_real(tensor))
 
     def embed(self, ops: Ops, weights: Weights, view: Tensor) -> Tensor:
         return self.forward(ops, weights, view)
@@ -97,30 +207,28 @@ class Adapter:
     def stored(self, weights: Weights) -> Weights:
         return weights
 
-    def _checked(self, logits: Any) -> Tensor:
-        if isinstance(logits, Tensor) and logits.shape == self._shape and logits.is_floating_point():
-            return logits.to(self.backend.dtype)
-        got = (
-            f"{logits.dtype} of shape {list(logits.shape)}"
-            if isinstance(logits, Tensor)
-            else f"a {type(logits).__name__}"
-        )
-        raise UserError(
-            f"{self._name} returned {got}.\nIt should return logits of shape {list(self._shape)}: "
-            "a row for each node, and out_channels columns."
-        )
 
-    @contextmanager
-    def _seeded(self, seed: int) -> Iterator[None]:
-        cards = [self.backend.device.index or 0] if self.backend.device.type == "cuda" else []
-        with _generators, torch.random.fork_rng(cards):
-            python_state, numpy_state = random.getstate(), np.random.get_state()
-            random.seed(seed)
-            np.random.seed(seed)
-            for generator in (torch.default_generator, *(torch.cuda.default_generators[card] for card in cards)):
-                generator.manual_seed(seed)
-            try:
-                yield
-            finally:
-                random.setstate(python_state)
-                np.random.set_state(numpy_state)
+class _OnlySeed(torch.autograd.Function):
+    """`weights[0]`, which also takes a sparse gradient, as `Embedding(sparse=True)` gives."""
+
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor) -> Tensor:
+        return weights[0].detach()  # autograd would not let a module write into a view
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return gradient.to_dense()[None].contiguous()
+
+
+def _state_of(module: Module) -> dict[str, Tensor]:
+    """Its parameters and persistent buffers. Sparse ones stay in the module, whose constructor makes them again."""
+    persistent = module.state_dict()
+    state: dict[str, Tensor] = dict(module.named_parameters())
+    state |= {name: buffer for name, buffer in module.named_buffers() if name in persistent}
+    return {name: tensor for name, tensor in state.items() if tensor.layout == torch.strided}
+
+
+def _real(tensor: Tensor) -> Tensor:
+    """A complex tensor gets a last axis for its real and imaginary parts, which Adam treats as two numbers."""
+    tensor = tensor.detach()
+    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor

@@ -62,7 +62,7 @@ def test_pygs_own_models_work_as_they_are_under_any_objective(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "saying"),
     [
-        ({"model": Net, "args": {"extra": 1}}, r"shape \[90, 4\].\nIt should return logits of shape \[90, 3\]"),
+        ({"model": Net, "args": {"extra": 1}}, r"shape \[90, 4\].\nIt should return outputs of shape \[90, 3\]"),
         ({"model": Net, "args": {"extr": 1}}, "does not fit model.args.*extr"),
         ({"model": Net, "args": {"extra": len}}, "functools.partial"),
         ({"model": torch.nn.Identity()}, "pass the class"),

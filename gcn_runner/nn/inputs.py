@@ -1,0 +1,39 @@
+"""A graph as the tensors that a user's code takes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from torch import Tensor
+
+from gcn_runner import machine
+from gcn_runner.ops.backend import Backend
+
+
+class Edges(NamedTuple):
+    """`index` is `[2, edges]`, with sources above targets, and has each edge both ways. `weight` is `[edges]`."""
+
+    index: Tensor
+    weight: Tensor
+
+    @classmethod
+    def of(cls, adjacency: sp.csr_array, backend: Backend) -> "Edges":
+        """In order of their sources."""
+        entries = adjacency.tocoo()
+        return cls(backend.tensor(np.stack([entries.row, entries.col])), backend.tensor(entries.data))
+
+    @property
+    def are_weighted(self) -> bool:
+        return bool((self.weight != 1).any())
+
+    def in_order_of_targets(self) -> "Edges":
+        order = self.index[1].argsort(stable=True)
+        return Edges(self.index[:, order], self.weight[order])
+
+
+def dense_features(features: sp.csr_array | np.ndarray, backend: Backend, taker: str) -> Tensor:
+    """`[nodes, features]`, for the code that is called `taker`."""
+    nodes, width = features.shape
+    needed = backend.dtype.itemsize * nodes * width
+    machine.require_memory(needed, f"{taker} takes dense features, and this graph's", "Use fewer.")
+    return backend.tensor(features if isinstance(features, np.ndarray) else features.toarray())
