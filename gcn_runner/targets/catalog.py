@@ -4,9 +4,15 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.settings.problem import Problem
 from gcn_runner.targets.classification.target import Classification
 from gcn_runner.targets.measure import Measure
+from gcn_runner.targets.multilabel.target import Multilabel
+from gcn_runner.targets.regression.target import Regression
 from gcn_runner.targets.target import Target
 
-TARGETS: dict[str, type[Target]] = {"classification": Classification}
+TARGETS: dict[str, type[Target]] = {
+    "classification": Classification,
+    "regression": Regression,
+    "multilabel": Multilabel,
+}
 
 
 def target_of(problem: Problem, graph: Graph) -> Target:

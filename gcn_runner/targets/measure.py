@@ -1,7 +1,7 @@
 """A measure is one way to say how good some outputs are."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,3 +54,10 @@ class Measure:
 
     def text(self, score: float) -> str:
         return f"{score:.1%}" if self.percent else f"{score:.4g}"
+
+
+def mean_of_defined(scores: Iterable[float | None]) -> float | None:
+    defined = [score for score in scores if score is not None]
+    if not defined:
+        return None
+    return float(np.mean(defined))

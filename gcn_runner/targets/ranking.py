@@ -16,3 +16,17 @@ def roc_auc(values: np.ndarray, is_positive: np.ndarray) -> float | None:
     below = np.searchsorted(negatives, positives, "left")
     below_or_level = np.searchsorted(negatives, positives, "right")
     return float((below + below_or_level).mean() / 2 / len(negatives))
+
+
+def average_precision(values: np.ndarray, is_positive: np.ndarray) -> float | None:
+    """The mean, over the positive items, of the share of positives among the items that rank at least as high.
+
+    >>> average_precision(np.array([0.9, 0.5, 0.4, 0.1]), np.array([True, False, False, True]))
+    0.75
+    """
+    if is_positive.all() or not is_positive.any():
+        return None
+    positives = np.sort(values[is_positive])
+    items_as_high = len(values) - np.searchsorted(np.sort(values), positives, "left")
+    positives_as_high = len(positives) - np.searchsorted(positives, positives, "left")
+    return float(np.mean(positives_as_high / items_as_high))

@@ -10,6 +10,7 @@ import numpy as np
 from gcn_runner.data.graph import SMALLEST_CLASS, UNLABELLED, Graph, Split
 from gcn_runner.data.wording import some
 from gcn_runner.errors import UserError
+from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.splits import (
     AutoSplit,
     BalancedSplit,
@@ -66,6 +67,28 @@ class Need(NamedTuple):
 
     items: int
     cure: str
+
+
+def one_stratum(is_included: np.ndarray) -> Strata:
+    return Strata(np.where(is_included, 0, UNLABELLED), ["all"])
+
+
+def with_small_ones_pooled(strata: Strata, settings: Splitting) -> Strata:
+    """Those that are too small for this kind of split join the largest."""
+    least = _need(settings).items if isinstance(settings, Stratified) else 1
+    sizes = strata.sizes
+    successor = np.where(sizes >= least, np.arange(len(sizes)), sizes.argmax())
+    kept, position = np.unique(successor, return_inverse=True)
+    of_item = np.where(strata.of_item == UNLABELLED, UNLABELLED, position[strata.of_item])
+    return Strata(of_item, [strata.names[stratum] for stratum in kept])
+
+
+def refuse_draws_by_class(settings: Splitting, problem: Problem) -> None:
+    if isinstance(settings, RandomSplit | BalancedSplit):
+        raise UserError(
+            f"split={settings.name} takes so many nodes of each class, which problem={problem.name} does not have.\n"
+            "Use split=fraction or split=kfold."
+        )
 
 
 def resolve(settings: Splitting, graph: Graph) -> Splitting:

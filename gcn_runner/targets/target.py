@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from gcn_runner.data.graph import Graph, Split
+from gcn_runner.data.graph import Graph, Split, is_labelled
 from gcn_runner.errors import UserError
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
@@ -35,6 +35,14 @@ class Assessment(NamedTuple):
     calibration: Calibration | None
 
 
+class Scatter(NamedTuple):
+    """One run's predicted values beside the true ones, for some test items."""
+
+    title: str
+    true: np.ndarray
+    predicted: np.ndarray
+
+
 @dataclass(frozen=True)
 class Findings:
     """What a target has to say of some runs, besides their scores.
@@ -50,6 +58,7 @@ class Findings:
     yardsticks: list[str]
     rows: list[dict[str, Any]] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
+    scatters: list[Scatter] = field(default_factory=list)
 
 
 class Description(NamedTuple):
@@ -111,10 +120,10 @@ class Target(ABC):
     @property
     def known_items(self) -> np.ndarray:
         """Those that have a truth."""
-        return np.flatnonzero(self.graph.labelled)
+        return np.flatnonzero(is_labelled(self.labels))
 
     @abstractmethod
-    def strata(self) -> drawing.Strata:
+    def strata(self, splitting: Splitting) -> drawing.Strata:
         """The groups of items, of which each part of a split gets its share."""
 
     def resolve_split(self, splitting: Splitting) -> Splitting:
@@ -130,7 +139,8 @@ class Target(ABC):
         return settings.model_copy(update={"train": train, "split": self.resolve_split(settings.split)})
 
     def draw_splits(self, splitting: Splitting) -> list[Split]:
-        return drawing.draw_splits(self.resolve_split(splitting), self.graph, self.strata())
+        splitting = self.resolve_split(splitting)
+        return drawing.draw_splits(splitting, self.graph, self.strata(splitting))
 
     def graph_seen(self, split: Split) -> Graph:
         """The graph that a model may read while it is trained and tested on this split."""
@@ -158,10 +168,22 @@ class Target(ABC):
 
     def check(self, train: Train, splits: Sequence[Split]) -> None:
         """Refuse rules of training that make no sense for this target, or that these splits cannot serve."""
-        monitors_another_measure = self.monitored(train.monitor) is not self.measures[0]
-        needs_validation = train.stop != "none" or train.keeps_best or monitors_another_measure
-        if needs_validation and not all(len(split.val) for split in splits):
+        measure = self.monitored(train.monitor)
+        if train.stop == "none" and not train.keeps_best and measure is self.measures[0]:
+            return
+        if not all(len(split.val) for split in splits):
             raise UserError("The split has no validation nodes. Add some, or set train.stop=none train.keep=last.")
+        if train.monitor == measure.key:
+            self.require_defined(measure, splits)
+
+    def require_defined(self, measure: Measure, splits: Sequence[Split]) -> None:
+        for split in splits:
+            _, outputs = next(self.trivial_outputs(split, split.val))
+            if measure.compute(outputs, self.truth(split.val)) is None:
+                raise UserError(
+                    f"The labels of the validation nodes are too much alike to have a {measure.title}.\n"
+                    "Validate on more nodes, or set train.monitor=loss."
+                )
 
     # Scoring
 
@@ -212,6 +234,29 @@ class Target(ABC):
     @abstractmethod
     def findings(self, settings: Settings, splits: Sequence[Split], breakdowns: Sequence[Any]) -> Findings:
         """There is a breakdown for each run that did not diverge."""
+
+    def against_baselines(self, settings: Settings, splits: Sequence[Split], ours: float | None) -> Findings:
+        """How the trivial methods score, and whether `ours`, a test score by the default measure, beats them."""
+        baselines: dict[str, Scores] = {}
+        for measure in self.measures:
+            for title, score in self.baselines(splits, "test", measure).items():
+                baselines.setdefault(title, {})[measure.test] = score
+
+        measure = self.measures[0]
+        yardsticks = []
+        cautions = []
+        for title, scores in baselines.items():
+            theirs = scores.get(measure.test)
+            if theirs is None:
+                continue
+            yardsticks.append(f"{title} {measure.title} {measure.text(theirs)}")
+            if ours is not None and measure.merit(ours) <= measure.merit(theirs):
+                cure = "Check the data." if settings.model.name == "auto" else "Try model=auto."
+                cautions.append(
+                    f"the test {measure.title}, {measure.text(ours)}, is no better than that of the {title}, "
+                    f"{measure.text(theirs)}. {cure}"
+                )
+        return Findings({"baselines": baselines}, yardsticks, cautions=cautions)
 
     @abstractmethod
     def describe(self) -> Description: ...

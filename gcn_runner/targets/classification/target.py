@@ -9,7 +9,7 @@ from gcn_runner.data.graph import UNLABELLED, Graph, Split
 from gcn_runner.errors import UserError
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
-from gcn_runner.settings.train import Train
+from gcn_runner.settings.splits import Splitting
 from gcn_runner.targets.classification.description import describe
 from gcn_runner.targets.classification.findings import findings
 from gcn_runner.targets.classification.measures import ACCURACY, MEASURES, ROC_AUC, Counts
@@ -34,7 +34,7 @@ class Classification(Target):
         labels[graph.labelled] = positions[graph.labels[graph.labelled]]
         return cls(problem, graph, tuple(names), labels)
 
-    def strata(self) -> Strata:
+    def strata(self, splitting: Splitting) -> Strata:
         if len(self.names) < 2:
             labels = f"only the class {self.names[0]!r}" if self.names else "no labels"
             raise UserError(f"{self.graph.name} has {labels}. Label nodes of at least two classes.")
@@ -53,9 +53,8 @@ class Classification(Target):
             return ROC_AUC
         return ACCURACY
 
-    def check(self, train: Train, splits: Sequence[Split]) -> None:
-        super().check(train, splits)
-        if train.monitor != ROC_AUC.key:
+    def require_defined(self, measure: Measure, splits: Sequence[Split]) -> None:
+        if measure is not ROC_AUC:
             return
         if len(self.names) != 2:
             raise UserError(

@@ -1,0 +1,2 @@
+name: regression
+scale: standard  # or log, for log(1 + y)

@@ -1,0 +1,1 @@
+"""`problem=multilabel`: any number of labels for each node."""

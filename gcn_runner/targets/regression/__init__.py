@@ -1,0 +1,1 @@
+"""`problem=regression`: a number for each node, or several."""
