@@ -1,16 +1,21 @@
-"""The primitives as differentiable operations."""
+"""The primitives as differentiable operations. In each `backward`, g is the gradient for the result."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from gcn_runner.ops.dropout import Dropout
+from gcn_runner.ops.dropout import WORD_BITS, WORD_COUNT, Draw, Dropout
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import OPEN, Affine, Factor, Gate, Primitives
+
+Gradients = tuple[Tensor | None, ...]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Ops:
         return _Project.apply(self.primitives, x, w, dropout)
 
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+        """`a[S|1, n, k] @ b[S, k, m]`."""
         return _Matmul.apply(self.primitives, a, b)
 
     def transform(self, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
@@ -46,16 +52,49 @@ class Ops:
         """Each seed's loss, in which node i has the weight `shares[i]`, and its count of right answers."""
         return _CrossEntropy.apply(self.primitives, logits, labels, shares)
 
-    def disagreement(self, views: Sequence[Tensor], temperature: float) -> Tensor:
-        """Each seed's mean squared distance from the views' probabilities to their sharpened mean."""
-        return _Disagreement.apply(self.primitives, torch.stack([*views], 1), temperature)
+    def disagreement(self, samples: Sequence[Tensor], temperature: float) -> Tensor:
+        """Each seed's mean squared distance from the probabilities of some random passes to their sharpened mean."""
+        return _Disagreement.apply(self.primitives, torch.stack(list(samples), 1), temperature)
 
-    def gradients(self, losses: Tensor, weights: Sequence[Tensor]) -> tuple[Tensor | None, ...]:
-        """Of each seed's loss. Seeds share nothing, so these are the gradients of the losses' sum."""
+    def random_integers(self, draw: Draw, site: int, positions: np.ndarray, stop: int) -> Tensor:
+        """`[S, n]`, uniform on `range(stop)`, for a stop of at most 2³¹: ⌊word · stop / 2³²⌋.
+
+        Each is a function of its seed, the epoch, the site, and its item of the n int64 `positions`.
+        """
+        words = self.primitives.random_words(draw, site, positions)
+        return (words * stop) >> WORD_BITS
+
+    def random_normals(self, draw: Draw, site: int, positions: np.ndarray, dtype: torch.dtype) -> Tensor:
+        """`[S, n]`, standard normal, and keyed as `random_integers` are: Φ⁻¹((word + ½) / 2³²)."""
+        words = self.primitives.random_words(draw, site, positions)
+        uniform = (words.double() + 0.5) / WORD_COUNT
+        return torch.special.ndtri(uniform).to(dtype)
+
+    def gradients(self, losses: Tensor, weights: Sequence[Tensor]) -> Gradients:
+        """The gradients of each seed's loss. Seeds share nothing, so these are those of the losses' sum."""
         return torch.autograd.grad(_Total.apply(losses), weights, allow_unused=True)
 
 
-class _Total(Function):
+class _Operation(Function):
+    """A `Function` whose `backward` knows the inputs by their names in `forward`, and not by their positions."""
+
+    @classmethod
+    @cache
+    def input_names(cls) -> list[str]:
+        return [name for name in inspect.signature(cls.forward).parameters if name != "ctx"]
+
+    @classmethod
+    def wanted(cls, ctx: Any) -> set[str]:
+        """The inputs that need a gradient."""
+        return {name for name, is_needed in zip(cls.input_names(), ctx.needs_input_grad, strict=True) if is_needed}
+
+    @classmethod
+    def gradients(cls, **by_name: Tensor | None) -> Gradients:
+        """What `backward` has to return: the given gradients in their places, and None for the other inputs."""
+        return tuple(by_name.get(name) for name in cls.input_names())
+
+
+class _Total(_Operation):
     """A sum whose value is never read, so that a replay has nothing to compute for it."""
 
     @staticmethod
@@ -64,124 +103,179 @@ class _Total(Function):
         return losses.new_zeros(())
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Tensor:
-        return ctx.ones
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        return _Total.gradients(losses=ctx.ones)
 
 
-def _scaled(run: Primitives, x: Tensor, factor: Factor, rows: int) -> Tensor:
-    return x if factor is None and rows == x.shape[1] else run.combine(Affine(rows, x, factor))
+class _Project(_Operation):
+    """dW = dropout(X)ᵀ G."""
 
-
-class _Project(Function):
     @staticmethod
-    def forward(ctx: Any, run: Primitives, x: Sparse, w: Tensor, dropout: Dropout | None) -> Tensor:
-        ctx.run = run
-        product, ctx.thinned = run.sparse_product(x, w, dropout)
+    def forward(ctx: Any, primitives: Primitives, x: Sparse, w: Tensor, dropout: Dropout | None) -> Tensor:
+        ctx.primitives = primitives
+        product, ctx.thinned = primitives.sparse_product(x, w, dropout)
         return product
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
-        return None, None, ctx.run.sparse_product_t(ctx.thinned, g), None
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        return _Project.gradients(w=ctx.primitives.sparse_product_t(ctx.thinned, g))
 
 
-class _Matmul(Function):
+class _Matmul(_Operation):
+    """dA = G Bᵀ and dB = Aᵀ G."""
+
     @staticmethod
-    def forward(ctx: Any, run: Primitives, a: Tensor, b: Tensor) -> Tensor:
-        ctx.run = run
+    def forward(ctx: Any, primitives: Primitives, a: Tensor, b: Tensor) -> Tensor:
+        ctx.primitives = primitives
         ctx.save_for_backward(a, b)
-        return run.matmul(a, b)
+        return primitives.matmul(a, b)
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
+    def backward(ctx: Any, g: Tensor) -> Gradients:
         a, b = ctx.saved_tensors
-        db = ctx.run.matmul(a.mT, g)
-        return None, ctx.run.matmul(g, b.mT) if ctx.needs_input_grad[1] else None, db
+        db = ctx.primitives.matmul(a.mT, g)
+        da = ctx.primitives.matmul(g, b.mT) if "a" in _Matmul.wanted(ctx) else None
+        return _Matmul.gradients(a=da, b=db)
 
 
-class _Transform(Function):
+class _Transform(_Operation):
+    """dX = matrixᵀ G."""
+
     @staticmethod
     def forward(ctx: Any, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
         ctx.transposed = transposed
         return matrix @ x
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
-        return None, None, ctx.transposed @ g
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        return _Transform.gradients(x=ctx.transposed @ g)
 
 
-class _Combine(Function):
+class _Combine(_Operation):
+    """With H for G after the gate: dx = a ⊙ H and dy = b ⊙ H, and da and dc sum x ⊙ H and H over the rows."""
+
     @staticmethod
-    def forward(ctx: Any, run: Primitives, gate: Gate, *parts: Any) -> Tensor:
-        terms = Affine(*parts)
-        result = run.combine(terms, gate)
-        ctx.run, ctx.gate, ctx.factors = run, gate, (terms.a, terms.b)
-        ctx.rows = terms.x.shape[1], 0 if terms.y is None else terms.y.shape[1]
-        ctx.save_for_backward(result if gate.relu else None, terms.x if ctx.needs_input_grad[4] else None)
+    def forward(
+        ctx: Any,
+        primitives: Primitives,
+        gate: Gate,
+        rows: int,
+        x: Tensor,
+        a: Factor,
+        y: Tensor | None,
+        b: Factor,
+        c: Tensor | None,
+    ) -> Tensor:
+        result = primitives.combine(Affine(rows, x, a, y, b, c), gate)
+        ctx.primitives = primitives
+        ctx.gate = gate
+        ctx.a = a
+        ctx.b = b
+        ctx.x_rows = x.shape[1]
+        ctx.y_rows = 0 if y is None else y.shape[1]
+        # A saved tensor keeps its buffer from being reused, so only those that `backward` reads are saved.
+        sign = result if gate.relu else None
+        saved_x = x if "a" in _Combine.wanted(ctx) else None
+        ctx.save_for_backward(sign, saved_x)
         return result
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
-        run, (result, x), (a, b) = ctx.run, ctx.saved_tensors, ctx.factors
-        for_x, for_a, for_y, for_b, for_c = ctx.needs_input_grad[3:]
-        assert not for_b, "b is a constant"
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        primitives = ctx.primitives
+        sign, x = ctx.saved_tensors
+        rows = g.shape[1]
+        wanted = _Combine.wanted(ctx)
+        assert "b" not in wanted, "b is a constant"
+
         if ctx.gate.relu or ctx.gate.dropout:
-            if not (for_a or for_y or for_c) and ctx.rows[0] == g.shape[1]:  # then one pass does it all
-                return None, None, None, run.combine(Affine(g.shape[1], g, a), ctx.gate, result), *[None] * 4
-            g = run.combine(Affine(g.shape[1], g), ctx.gate, result)
-        dx = _scaled(run, g, a, ctx.rows[0]) if for_x else None
-        dy = _scaled(run, g, b, ctx.rows[1]) if for_y else None
-        da, dc = run.column_sums(g, x) if for_a else None, run.column_sums(g) if for_c else None
-        return None, None, None, dx, da, dy, None, dc
+            if wanted == {"x"} and ctx.x_rows == rows:  # then one pass does it all
+                return _Combine.gradients(x=primitives.combine(Affine(rows, g, ctx.a), ctx.gate, sign))
+            g = primitives.combine(Affine(rows, g), ctx.gate, sign)
+
+        by_name = {}
+        if "x" in wanted:
+            by_name["x"] = _scaled(primitives, g, ctx.a, ctx.x_rows)
+        if "y" in wanted:
+            by_name["y"] = _scaled(primitives, g, ctx.b, ctx.y_rows)
+        if "a" in wanted:
+            by_name["a"] = primitives.column_sums(g, x)
+        if "c" in wanted:
+            by_name["c"] = primitives.column_sums(g)
+        return _Combine.gradients(**by_name)
 
 
-class _Moments(Function):
+class _Moments(_Operation):
+    """For n rows with the mean μ and the variance σ²: dx = G + dμ / n + dσ² · 2 (x - μ) / n."""
+
     @staticmethod
-    def forward(ctx: Any, run: Primitives, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        mean = run.column_sums(x) / x.shape[1]
-        ctx.run = run
+    def forward(ctx: Any, primitives: Primitives, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows = x.shape[1]
+        mean = primitives.column_sums(x) / rows
+        variance = primitives.column_sums(x, x, centre=mean) / rows
+        ctx.primitives = primitives
         ctx.save_for_backward(x, mean)
-        return x.view_as(x), mean, run.column_sums(x, x, mean) / x.shape[1]
+        return x.view_as(x), mean, variance
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor, for_mean: Tensor, for_variance: Tensor) -> Any:
+    def backward(ctx: Any, g: Tensor, dmean: Tensor, dvariance: Tensor) -> Gradients:
         x, mean = ctx.saved_tensors
         rows = x.shape[1]
-        slope = for_variance * (2 / rows)
-        return None, ctx.run.combine(Affine(rows, x, slope, g, c=for_mean / rows - slope * mean))
+        slope = dvariance * (2 / rows)
+        offset = dmean / rows - slope * mean
+        return _Moments.gradients(x=ctx.primitives.combine(Affine(rows, x=x, a=slope, y=g, c=offset)))
 
 
-class _ChebyshevSum(Function):
+class _ChebyshevSum(_Operation):
     @staticmethod
-    def forward(ctx: Any, run: Primitives, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
-        ctx.run, ctx.blocks = run, (operator, sizes)
-        ctx.save_for_backward(coefs, z if coefs.requires_grad else None)
-        return run.clenshaw(operator, sizes, z, coefs)
+    def forward(
+        ctx: Any, primitives: Primitives, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor
+    ) -> Tensor:
+        ctx.primitives = primitives
+        ctx.operator = operator
+        ctx.sizes = sizes
+        saved_z = z if coefs.requires_grad else None
+        ctx.save_for_backward(coefs, saved_z)
+        return primitives.clenshaw(operator, sizes, z, coefs)
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
-        return None, None, None, *ctx.run.clenshaw_t(*ctx.blocks, g, *ctx.saved_tensors)
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        coefs, z = ctx.saved_tensors
+        dz, dcoefs = ctx.primitives.clenshaw_t(ctx.operator, ctx.sizes, g, coefs, z)
+        return _ChebyshevSum.gradients(z=dz, coefs=dcoefs)
 
 
-class _CrossEntropy(Function):
+class _CrossEntropy(_Operation):
     @staticmethod
-    def forward(ctx: Any, run: Primitives, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.run = run
-        loss, correct, ctx.slope = run.cross_entropy(logits, labels, shares)
+    def forward(
+        ctx: Any, primitives: Primitives, logits: Tensor, labels: Tensor, shares: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        ctx.primitives = primitives
+        loss, correct, ctx.gradient = primitives.cross_entropy(logits, labels, shares)
         ctx.mark_non_differentiable(correct)
         ctx.set_materialize_grads(False)
         return loss, correct
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor | None, _: None) -> Any:
-        return None, None if g is None else _scaled(ctx.run, ctx.slope, g[:, None], ctx.slope.shape[1]), None, None
+    def backward(ctx: Any, g: Tensor | None, dcorrect: None) -> Gradients:
+        if g is None:
+            return _CrossEntropy.gradients()
+        rows = ctx.gradient.shape[1]
+        return _CrossEntropy.gradients(logits=_scaled(ctx.primitives, ctx.gradient, g[:, None], rows))
 
 
-class _Disagreement(Function):
+class _Disagreement(_Operation):
     @staticmethod
-    def forward(ctx: Any, run: Primitives, logits: Tensor, temperature: float) -> Tensor:
-        loss, ctx.slope = run.disagreement(logits, temperature)
+    def forward(ctx: Any, primitives: Primitives, logits: Tensor, temperature: float) -> Tensor:
+        loss, ctx.gradient = primitives.disagreement(logits, temperature)
         return loss
 
     @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Any:
-        return None, ctx.slope * g[:, None, None, None], None
+    def backward(ctx: Any, g: Tensor) -> Gradients:
+        return _Disagreement.gradients(logits=ctx.gradient * g[:, None, None, None])
+
+
+def _scaled(primitives: Primitives, x: Tensor, factor: Factor, rows: int) -> Tensor:
+    """factor ⊙ x, cut or padded with zeros to `rows` rows."""
+    if factor is None and rows == x.shape[1]:
+        return x
+    return primitives.combine(Affine(rows, x, factor))

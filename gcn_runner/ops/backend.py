@@ -17,6 +17,8 @@ from gcn_runner.ops.twins import Twins
 
 log = logging.getLogger(__name__)
 
+SMALLER_MODEL = "Lower model.hidden, model.layers or K, or use fewer features."
+
 
 class OutOfMemory(UserError):
     """The work does not fit in the memory of the host or of the card."""
@@ -33,36 +35,45 @@ class Backend:
 
     @classmethod
     def choose(cls, name: str, index: int, kernels: bool, threads: int | None, cache_dir: Path) -> "Backend":
-        cpu = cls(torch.device("cpu"), threads or machine.cores(), cache_dir / "kernels" if kernels else None)
-        if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        """The backend for `device=name`, which is cpu, cuda or auto. auto takes a GPU only if that works."""
+        kernel_cache = cache_dir / "kernels" if kernels else None
+        cpu = cls(torch.device("cpu"), threads or machine.cores(), kernel_cache)
+        if name == "cpu":
             return cpu
-        if not torch.cuda.is_available():
-            cause = "finds no GPU" if torch.backends.cuda.is_built() else "was built without CUDA"
-            raise UserError(f"device=cuda needs a GPU, and torch {torch.__version__} {cause}. Use device=cpu.")
-        if index >= (cards := torch.cuda.device_count()):
-            raise UserError(f"device.index={index} names no GPU: there are {cards}, numbered from 0.")
-        if fault := _fault(card := torch.device("cuda", index)):
-            problem = f"torch {torch.__version__} cannot run on GPU {index} ({fault})"
-            if name == "cuda":
-                raise UserError(f"{problem}.\nInstall a build of torch for this card, or use device=cpu.")
-            log.warning("%s, so the CPU is used.", problem)
+        if name == "auto" and not torch.cuda.is_available():
             return cpu
-        return cls(card, cpu.threads)
+
+        card = _card(index)
+        fault = _fault(card)
+        if fault is None:
+            return cls(card, cpu.threads)
+        problem = f"torch {torch.__version__} cannot run on GPU {index} ({fault})"
+        if name == "cuda":
+            raise UserError(f"{problem}.\nInstall a build of torch for this card, or use device=cpu.")
+        log.warning("%s, so the CPU is used.", problem)
+        return cpu
+
+    @property
+    def uses_kernels(self) -> bool:
+        return self.kernel_cache is not None
 
     @property
     def arithmetic(self) -> tuple[str, bool]:
         """Backends that differ in this round differently."""
-        return self.device.type, self.kernel_cache is None
+        return self.device.type, not self.uses_kernels
 
     def plain(self) -> "Backend":
         """For a model that computes in torch, and has no use for the kernels."""
         return replace(self, kernel_cache=None)
 
     def ready(self) -> "Backend":
-        """Compile or load the kernels now, so that no timing includes it. If they are unsound, do without."""
-        return self if self.kernel_cache is None or kernels.load(self.kernel_cache) else self.plain()
+        """Compile or load the kernels now, so that no timing includes it. If they fail, the twins take over."""
+        if self.kernel_cache is None or kernels.load(self.kernel_cache):
+            return self
+        return self.plain()
 
     def tensor(self, values: np.ndarray) -> torch.Tensor:
+        """On the device: real numbers in the backend's precision, and anything else as int64."""
         dtype = self.dtype if values.dtype.kind == "f" else torch.int64
         return torch.as_tensor(values, dtype=dtype, device=self.device).contiguous()
 
@@ -71,11 +82,13 @@ class Backend:
         if self.device.type != "cuda":
             return machine.free_memory()
         reusable = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
-        return torch.cuda.mem_get_info(self.device)[0] + reusable
+        free, _total = torch.cuda.mem_get_info(self.device)
+        return free + reusable
 
     def require_memory(self, needed: float, what: str, cure: str) -> None:
         """Refuse now the tensors that would not fit later."""
-        if needed > (free := self.free_memory()):
+        free = self.free_memory()
+        if needed > free:
             kind = "GPU memory" if self.device.type == "cuda" else "memory"
             raise OutOfMemory(
                 f"{what} needs about {needed / 1e9:,.1f} GB of {kind}, and {free / 1e9:,.1f} GB is free.\n{cure}"
@@ -85,9 +98,10 @@ class Backend:
     def ops(self, threads: int | None = None) -> Iterator[Ops]:
         """Operations for the calling thread, which spread large products over `threads` threads."""
         with short_of_memory():
-            if self.ready().kernel_cache is None:
+            if not self.ready().uses_kernels:
                 yield Ops(Twins(self.device, self.dtype))
                 return
+            # Not at the top of the file, where importing the kernels would compile them without the cache.
             from gcn_runner.ops.kernels.host import Kernels
             from gcn_runner.ops.kernels.workspace import Workspace
 
@@ -95,8 +109,18 @@ class Backend:
                 yield Ops(Kernels(workspace))
 
 
+def _card(index: int) -> torch.device:
+    if not torch.cuda.is_available():
+        cause = "finds no GPU" if torch.backends.cuda.is_built() else "was built without CUDA"
+        raise UserError(f"device=cuda needs a GPU, and torch {torch.__version__} {cause}. Use device=cpu.")
+    cards = torch.cuda.device_count()
+    if index >= cards:
+        raise UserError(f"device.index={index} names no GPU: there are {cards}, numbered from 0.")
+    return torch.device("cuda", index)
+
+
 def _fault(card: torch.device) -> str | None:
-    """torch counts a card as available even if it was built with no code for it."""
+    """Why the card cannot compute. torch counts one as available even if it was built with no code for it."""
     try:
         torch.ones(1, device=card).add(1).item()
     except RuntimeError as error:
@@ -111,7 +135,8 @@ def short_of_memory() -> Iterator[None]:
         yield
     except (MemoryError, RuntimeError) as error:
         on_card = isinstance(error, torch.OutOfMemoryError)
-        if not (on_card or isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error)):
+        on_host = isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error)
+        if not (on_card or on_host):
             raise
-        cure = "Lower model.hidden, model.layers or K, or use fewer features."
-        raise OutOfMemory(f"The {'GPU' if on_card else 'machine'} ran out of memory.\n{cure}") from None
+        place = "GPU" if on_card else "machine"
+        raise OutOfMemory(f"The {place} ran out of memory.\n{SMALLER_MODEL}") from None

@@ -6,12 +6,21 @@ from typing import Literal
 
 import numpy as np
 
-from gcn_runner.ops.backend import Backend
+from gcn_runner.ops.backend import SMALLER_MODEL, Backend
 
 # A replayed epoch costs the interpreter tens of microseconds, so a chunk can be small enough for the cache.
 CACHED_CHUNK_BYTES = 16e6
-# In torch an epoch costs it milliseconds, and an eigenbasis is read once for the whole chunk.
-LARGE_CHUNK_BYTES = 400e6
+# An eigenbasis is read once for the whole chunk.
+BLAS_CHUNK_BYTES = 400e6
+# With the twins an epoch costs the interpreter milliseconds, and only one chunk trains at a time.
+TWINS_CHUNK_BYTES = 800e6
+
+USABLE_SHARE = 0.9  # of the free memory
+VIEWS = 3  # for training, validation and testing, each of which may hold all the inputs
+PARAMETER_COPIES = 6  # the weights, their gradients, Adam's two moments, the kept weights, and a temporary
+# The twins hash for dropout in int64, and in temporaries.
+TWINS_INPUT_COPIES = 8
+TWINS_ACTIVATION_COPIES = 4
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,9 @@ class Footprint:
     engine: Literal["ops", "blas", "module"] = "ops"
 
     def times(self, passes: int) -> "Footprint":
-        """For a step that holds several forward passes at once."""
-        return replace(self, activations=passes * self.activations + (passes - 1) * self.inputs)
+        """For a step that holds several forward passes at once. Each further pass has its own dropout of the inputs."""
+        further_inputs = (passes - 1) * self.inputs
+        return replace(self, activations=passes * self.activations + further_inputs)
 
 
 @dataclass(frozen=True)
@@ -44,30 +54,53 @@ class Layout:
 
 
 def seed_bytes(backend: Backend, footprint: Footprint) -> int:
-    inputs, activations = footprint.inputs, footprint.activations
-    if backend.kernel_cache is None and footprint.engine != "module":  # the twins hash in int64, in temporaries
-        inputs, activations = 8 * inputs, 4 * activations
-    return backend.dtype.itemsize * (6 * footprint.parameters + activations + inputs)
+    """About the most memory that one seed takes in training."""
+    inputs = footprint.inputs
+    activations = footprint.activations
+    if not backend.uses_kernels and footprint.engine != "module":
+        inputs *= TWINS_INPUT_COPIES
+        activations *= TWINS_ACTIVATION_COPIES
+    return backend.dtype.itemsize * (PARAMETER_COPIES * footprint.parameters + activations + inputs)
 
 
 def lay_out(backend: Backend, footprint: Footprint, seeds: np.ndarray, splits: int) -> Layout:
-    each, views = seed_bytes(backend, footprint), 3 * backend.dtype.itemsize * footprint.inputs
-    cure = "Lower model.hidden, model.layers or K, or use fewer features."
-    backend.require_memory((each + views) / 0.9, "Training", cure)
-    fitting = max(1, int((0.9 * backend.free_memory() - views) // each))
-    in_kernels = backend.kernel_cache is not None and footprint.engine == "ops"
+    """The layout for training `seeds` on each of a number of splits. It refuses if not even one seed fits."""
+    seeds_that_fit = _seeds_that_fit(backend, footprint)
     workers = 1
+    if backend.uses_kernels and footprint.engine != "module":
+        workers = max(1, min(backend.threads, len(seeds) * splits, seeds_that_fit // 2))
+
+    best_size = _best_chunk_size(backend, footprint, seeds_that_fit)
+    chunk_size = max(1, min(best_size, seeds_that_fit // workers))
+    chunk_count = math.ceil(len(seeds) / chunk_size)
+    if splits < workers:  # then a multiple of the workers lets them finish together
+        chunk_count = math.ceil(chunk_count / workers) * workers
+    chunks = np.array_split(seeds, min(chunk_count, len(seeds)))
+
+    # Only one kind gets a worker's threads, since idle ones would spin beside those of the other kind.
+    threads = backend.threads // workers
+    if backend.uses_kernels and footprint.engine == "ops":
+        return Layout(chunks, workers, threads=threads, torch_threads=1)
+    return Layout(chunks, workers, threads=1, torch_threads=threads)
+
+
+def _seeds_that_fit(backend: Backend, footprint: Footprint) -> int:
+    bytes_of_a_seed = seed_bytes(backend, footprint)
+    bytes_of_views = VIEWS * backend.dtype.itemsize * footprint.inputs
+    backend.require_memory((bytes_of_a_seed + bytes_of_views) / USABLE_SHARE, "Training", SMALLER_MODEL)
+    room = USABLE_SHARE * backend.free_memory() - bytes_of_views
+    return max(1, int(room // bytes_of_a_seed))
+
+
+def _best_chunk_size(backend: Backend, footprint: Footprint, seeds_that_fit: int) -> int:
     if footprint.engine == "module":
-        size = 1.0
-    elif backend.kernel_cache is None:
-        size = fitting / 2 if backend.device.type == "cuda" else 2 * LARGE_CHUNK_BYTES / each
+        return 1
+    if backend.device.type == "cuda":
+        return seeds_that_fit // 2
+    if not backend.uses_kernels:
+        chunk_bytes = TWINS_CHUNK_BYTES
+    elif footprint.engine == "blas":
+        chunk_bytes = BLAS_CHUNK_BYTES
     else:
-        workers = max(1, min(backend.threads, len(seeds) * splits, fitting // 2))
-        size = (CACHED_CHUNK_BYTES if in_kernels else LARGE_CHUNK_BYTES) / each
-    count = math.ceil(len(seeds) / max(1, min(int(size), fitting // workers)))
-    if splits < workers or splits == 1:
-        count += -count % workers  # so that the workers finish together
-    threads = backend.threads // workers  # the idle threads of one kind would spin beside those of the other
-    return Layout(
-        np.array_split(seeds, min(count, len(seeds))), workers, *((threads, 1) if in_kernels else (1, threads))
-    )
+        chunk_bytes = CACHED_CHUNK_BYTES
+    return int(chunk_bytes / seed_bytes(backend, footprint))

@@ -27,12 +27,15 @@ class Sparse:
     @cached_property
     def codes(self) -> np.ndarray:
         """Each stored entry's position code for dropout, the same as in a dense copy."""
-        return position_codes(self.entry_nodes(), self.matrix.indices, self.matrix.shape[1]).astype(np.uint32)
+        _, width = self.matrix.shape
+        return position_codes(self.entry_nodes(), self.matrix.indices, width).astype(np.uint32)
 
     def entry_nodes(self) -> np.ndarray:
+        """The node of each stored entry's row."""
         return np.repeat(self.nodes.astype(np.int64), np.diff(self.matrix.indptr))
 
     @cached_property
     def transposed(self) -> "Sparse":
         """For products without dropout, as its rows belong to no nodes."""
-        return Sparse(self.mirror() if self.mirror else self.matrix.T.tocsr(), np.arange(self.matrix.shape[1]))
+        transpose = self.mirror() if self.mirror else self.matrix.T.tocsr()
+        return Sparse(transpose, nodes=np.arange(transpose.shape[0]))

@@ -6,12 +6,16 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 from torch import Tensor
 
-from gcn_runner.ops.dropout import Dropout
+from gcn_runner.ops.dropout import Draw, Dropout
 from gcn_runner.ops.operands import Sparse
 
 T = TypeVar("T")
 Factor: TypeAlias = Tensor | float | None  # a tensor is `[S|1, channels|1]`, and None is 1
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # of Adam
+
+# Adam's constants, as Kingma and Ba (2015) set them
+BETA1 = 0.9
+BETA2 = 0.999
+EPSILON = 1e-8
 
 
 class Affine(NamedTuple):
@@ -40,7 +44,7 @@ class Rates(NamedTuple):
     decay: float
 
 
-OPEN = Gate()
+OPEN = Gate()  # lets everything through
 
 
 class Primitives(Protocol):
@@ -48,7 +52,7 @@ class Primitives(Protocol):
         """dropout(X) W for `w[S, features, channels]`, and what `sparse_product_t` needs."""
 
     def sparse_product_t(self, saved: Any, g: Tensor) -> Tensor:
-        """dropout(X)ᵀ G, under the same mask."""
+        """dropout(X)ᵀ G for `g[S, rows, channels]`, under the same mask."""
 
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
         """`a[S|1, n, k] @ b[S, k, m]`."""
@@ -72,13 +76,20 @@ class Primitives(Protocol):
         """The gradient of `clenshaw` for z and, if z is given, for the coefs of each seed and channel."""
 
     def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each seed's Σ_i shares_i · loss_i and count of right answers, and the loss's gradient for the logits."""
+        """Each seed's loss and count of right answers for `logits[S, rows, outputs]`, and the loss's gradient.
+
+        The loss is Σ_i shares_i · -log p_i(labels_i), where p_i is the softmax of row i.
+        """
 
     def disagreement(self, logits: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
-        """Each seed's mean ‖p - q‖² for `logits[S, views, nodes, classes]`, and its gradient for the logits.
+        """Each seed's mean ‖p - q‖² for `logits[S, samples, nodes, outputs]`, and its gradient for the logits.
 
-        p is a view's softmax. The constant q is the views' mean p to the power 1 / temperature, scaled to sum to 1.
+        A sample is one random pass, and p is its softmax. The constant q is the samples' mean p to the power
+        1 / temperature, scaled to sum to 1.
         """
+
+    def random_words(self, draw: Draw, site: int, positions: np.ndarray) -> Tensor:
+        """`[S, n]` int64: each seed's uniform 32-bit words at n positions, as `ops/dropout.py` defines them."""
 
     def adam(
         self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, clock: np.ndarray, rates: Rates, penalty: Tensor
@@ -88,5 +99,6 @@ class Primitives(Protocol):
     def repeated(self, step: Callable[[], T]) -> Callable[[], T]:
         """A function that does what `step` does, perhaps faster, and whose tensors last until its next call.
 
-        `step` has to make the same calls each time. Whatever varies, it has to read from arrays changed in place.
+        `step` has to make the same calls each time. Whatever varies, it has to read from tensors changed in place,
+        or from a `Draw`. `ops/replay/` says which steps are not sped up.
         """

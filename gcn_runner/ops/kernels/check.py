@@ -5,54 +5,88 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_runner.ops.dropout import Draw, Dropout
+from gcn_runner.ops.dropout import WORD_COUNT, Draw, Dropout
 from gcn_runner.ops.kernels.host import Kernels
 from gcn_runner.ops.kernels.workspace import Workspace
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import Affine, Gate, Primitives, Rates
 from gcn_runner.ops.twins import Twins
 
-SEEDS, NODES, WIDTHS = 2, 70, (7, 24, 83)
+SEEDS = 2
+NODES = 70
+WIDTHS = (7, 24, 83)  # each takes vectors of another length, and leaves the last one partly filled
+ORDER = 2
+TOLERANCE = 1e-3
 
 
 @torch.no_grad()
 def agree() -> bool:
-    with Workspace(1) as workspace:
+    twins = Twins(torch.device("cpu"), torch.float32)
+    with Workspace(threads=1) as workspace:
+        kernels = Kernels(workspace)
         for width in WIDTHS:
-            ours, theirs = (
-                _outputs(run, width) for run in (Kernels(workspace), Twins(torch.device("cpu"), torch.float32))
-            )
-            if not all(torch.allclose(a, b, rtol=1e-3, atol=1e-3) for a, b in zip(ours, theirs, strict=True)):
-                return False
+            for actual, expected in zip(_results(kernels, width), _results(twins, width), strict=True):
+                if not torch.allclose(actual, expected, rtol=TOLERANCE, atol=TOLERANCE):
+                    return False
     return True
 
 
-def _outputs(run: Primitives, width: int) -> list[Tensor]:
-    """Of every primitive, from a replay."""
-    rng, nodes, draw = np.random.default_rng(0), np.arange(NODES), Draw.of(np.arange(SEEDS))
-    dense = rng.standard_normal((NODES, NODES), np.float32) * (rng.random((NODES, NODES)) < 0.25)
-    matrix, sizes = Sparse(sp.csr_array((dense + dense.T) / 8), nodes), [NODES] * 3
-    x, y, w, mean, square = torch.from_numpy(rng.random((5, SEEDS, NODES, width), np.float32) - 0.4)
-    dropout, coefs, labels = Dropout(draw, 1, 0.4, 0.2), y[:, :3, None].clone(), torch.from_numpy(nodes % width)
-    square, penalty, shares = square.abs(), x.new_zeros(SEEDS), x.new_ones(NODES)
+def _symmetric_matrix(rng: np.random.Generator) -> Sparse:
+    is_stored = rng.random((NODES, NODES)) < 0.25
+    entries = rng.standard_normal((NODES, NODES), np.float32) * is_stored / 8
+    return Sparse(sp.csr_array(entries + entries.T), np.arange(NODES))
+
+
+def _results(primitives: Primitives, width: int) -> list[Tensor]:
+    """What every primitive gives in a second epoch, which the kernels replay."""
+    rng = np.random.default_rng(0)
+
+    def random(*shape: int) -> Tensor:
+        return torch.from_numpy(rng.random(shape, np.float32) - 0.4)
+
+    matrix = _symmetric_matrix(rng)
+    sizes = [NODES] * (ORDER + 1)
+    draw = Draw.of(np.arange(SEEDS))
+    dropout = Dropout(draw, site=1, rate=0.4, node_rate=0.2)
+    gate = Gate(relu=True, dropout=dropout, nodes=matrix.nodes)
+    x = random(SEEDS, NODES, width)
+    y = random(SEEDS, NODES, width)
+    z = random(SEEDS, NODES, 1, width)
+    coefs = random(SEEDS, ORDER + 1, 1, width)
+    factors = random(SEEDS, width)
+    labels = torch.arange(NODES) % width
+    shares = torch.ones(NODES)
+    weights = random(SEEDS, NODES, width)
+    mean = random(SEEDS, NODES, width)
+    square = random(SEEDS, NODES, width).abs()
+    penalty = torch.zeros(SEEDS)
 
     def step() -> list[Tensor]:
-        product, saved = run.sparse_product(matrix, x, dropout)
-        run.adam(w, x, mean, square, draw.clock, Rates(0.1, 0.01), penalty)
-        dz, dcoefs = run.clenshaw_t(matrix, sizes, y, coefs, x[:, :, None])
+        product, saved = primitives.sparse_product(matrix, x, dropout)
+        primitives.adam(weights, x, mean, square, draw.clock, Rates(lr=0.1, decay=0.01), penalty)
+        dz, dcoefs = primitives.clenshaw_t(matrix, sizes, y, coefs, z)
         assert dcoefs is not None
         return [
-            *(product, run.sparse_product_t(saved, y), run.matmul(x, y.mT), run.matmul(x.mT, y), w, penalty),
-            run.combine(Affine(NODES, x, y[:, 0], y, 0.5, x[:, 0]), Gate(True, dropout, nodes)),
-            run.combine(Affine(NODES, x), Gate(True, dropout, nodes)),
-            run.combine(Affine(NODES, x), Gate(True, dropout, nodes), y),
-            run.column_sums(x, y, x[:, 0]),
-            *(run.clenshaw(matrix, sizes, x[:, :, None], coefs), dz, dcoefs),
-            *run.cross_entropy(x, labels, shares),
-            *run.disagreement(torch.stack([x, y], 1), 0.5),
+            product,
+            primitives.sparse_product_t(saved, y),
+            primitives.matmul(x, y.mT),
+            primitives.matmul(x.mT, y),
+            primitives.combine(Affine(NODES, x=x, a=factors, y=y, b=0.5, c=factors), gate),
+            primitives.combine(Affine(NODES, x), gate),
+            primitives.combine(Affine(NODES, x), gate, sign=y),
+            primitives.column_sums(x, y, centre=factors),
+            primitives.clenshaw(matrix, sizes, z, coefs),
+            dz,
+            dcoefs,
+            *primitives.cross_entropy(x, labels, shares),
+            *primitives.disagreement(torch.stack([x, y], 1), temperature=0.5),
+            primitives.random_words(draw, site=2, positions=matrix.nodes) / WORD_COUNT,
+            weights,
+            penalty,
         ]
 
-    repeated = run.repeated(step)
-    for draw.clock[0] in (1, 2):
-        outputs = repeated()
-    return [output.clone() for output in outputs]
+    repeated = primitives.repeated(step)
+    draw.clock[0] = 1
+    repeated()
+    draw.clock[0] = 2
+    return [result.clone() for result in repeated()]

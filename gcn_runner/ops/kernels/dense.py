@@ -1,98 +1,135 @@
-"""The product of dense matrices. Unlike BLAS, it rounds alike for any batch size and thread count."""
+"""The product of dense matrices. Unlike BLAS, it rounds alike for any batch size and thread count.
+
+The result is made a *tile* at a time: six rows of a *strip* of columns, whose sums stay in registers. A *block* of
+the right factor's rows is first copied into a *panel*, in the order in which the tiles read it.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from gcn_runner.ops.kernels.simd import (
-    LANES,
-    WIDEST,
-    fma,
+from gcn_runner.ops.kernels.compiling import (
+    Floats1,
+    Floats2,
+    Floats3,
+    Strided3,
+    blocks_in,
     helper,
     kernel,
+    of_seed,
+    share,
+)
+from gcn_runner.ops.kernels.simd import (
+    DOUBLE_LANES,
+    LANES,
+    QUADRUPLE_LANES,
+    fma,
+    lanes_for,
+    lanes_of,
     load,
     load_flat,
-    share,
     store,
     store_flat,
     zeros,
 )
 
-Array = np.ndarray
+TILE_ROWS = 6  # `_add_tile` is written out for this many
 
 
 @helper
-def _lanes(columns: int) -> int:
-    """The width of the strip that starts with this many columns left."""
-    return min(WIDEST, 4 * LANES if columns > 2 * LANES else 2 * LANES if columns > LANES else LANES)
-
-
-@helper
-def _pack(b: Array, start: int, stop: int, panel: Array) -> None:
-    """Copy rows start..stop of b, strip after strip, in the order in which the tiles read them."""
+def _pack(right: Floats2, start: int, stop: int, panel: Floats1) -> None:
+    """Copy `right[start:stop]` into the panel, strip after strip."""
+    width = right.shape[1]
     column = 0
-    while column < b.shape[1]:
-        lanes = _lanes(b.shape[1] - column)
-        for step in range(start, stop):
+    while column < width:
+        lanes = lanes_for(width - column)
+        strip_start = column * (stop - start)
+        for row in range(start, stop):
+            row_start = strip_start + (row - start) * lanes
             for lane in range(0, lanes, LANES):
-                at = column * (stop - start) + (step - start) * lanes + lane
-                store_flat(panel, at, load(b, step, column + lane, zeros(16)))
+                store_flat(panel, row_start + lane, load(right, row, column + lane, zeros(LANES)))
         column += lanes
 
 
 @helper
-def _tile(a: Array, panel: Array, out: Array, i: int, column: int, span: Any, lanes: int, zero: Any) -> None:
-    """Add the steps in `span` of the product to six rows of `out`. At the end, the last row repeats."""
-    (start, stop), last = span, len(out) - 1
-    j, k, m, n, p = min(i + 1, last), min(i + 2, last), min(i + 3, last), min(i + 4, last), min(i + 5, last)
-    at_i = at_j = at_k = at_m = at_n = at_p = zero
-    if start:
-        at_i, at_j, at_k = load(out, i, column, zero), load(out, j, column, zero), load(out, k, column, zero)
-        at_m, at_n, at_p = load(out, m, column, zero), load(out, n, column, zero), load(out, p, column, zero)
-    row_i, row_j, row_k = a[np.uint64(i)], a[np.uint64(j)], a[np.uint64(k)]
-    row_m, row_n, row_p = a[np.uint64(m)], a[np.uint64(n)], a[np.uint64(p)]
-    place = column * (stop - start)
-    for step in range(np.uint64(start), np.uint64(stop)):
-        right = load_flat(panel, place, zero)
-        at_i, at_j = fma(row_i[step], right, at_i), fma(row_j[step], right, at_j)
-        at_k, at_m = fma(row_k[step], right, at_k), fma(row_m[step], right, at_m)
-        at_n, at_p = fma(row_n[step], right, at_n), fma(row_p[step], right, at_p)
-        place += lanes
-    store(out, i, column, at_i)
-    store(out, j, column, at_j)
-    store(out, k, column, at_k)
-    store(out, m, column, at_m)
-    store(out, n, column, at_n)
-    store(out, p, column, at_p)
+def _add_tile(
+    left: np.ndarray, panel: Floats1, start: int, stop: int, out: Floats2, row0: int, column: int, zero: Any
+) -> None:
+    """Add left[:, start:stop] @ right[start:stop] to the tile whose corner is `out[row0, column]`."""
+    last_row = len(out) - 1  # it stands in for any rows past the end
+    row1 = min(row0 + 1, last_row)
+    row2 = min(row0 + 2, last_row)
+    row3 = min(row0 + 3, last_row)
+    row4 = min(row0 + 4, last_row)
+    row5 = min(row0 + 5, last_row)
+
+    sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = zero
+    if start > 0:
+        sum0 = load(out, row0, column, zero)
+        sum1 = load(out, row1, column, zero)
+        sum2 = load(out, row2, column, zero)
+        sum3 = load(out, row3, column, zero)
+        sum4 = load(out, row4, column, zero)
+        sum5 = load(out, row5, column, zero)
+
+    left0 = left[np.uint64(row0)]
+    left1 = left[np.uint64(row1)]
+    left2 = left[np.uint64(row2)]
+    left3 = left[np.uint64(row3)]
+    left4 = left[np.uint64(row4)]
+    left5 = left[np.uint64(row5)]
+
+    in_panel = column * (stop - start)
+    for k in range(np.uint64(start), np.uint64(stop)):
+        right = load_flat(panel, in_panel, zero)
+        sum0 = fma(left0[k], right, sum0)
+        sum1 = fma(left1[k], right, sum1)
+        sum2 = fma(left2[k], right, sum2)
+        sum3 = fma(left3[k], right, sum3)
+        sum4 = fma(left4[k], right, sum4)
+        sum5 = fma(left5[k], right, sum5)
+        in_panel += lanes_of(zero)
+
+    store(out, row0, column, sum0)
+    store(out, row1, column, sum1)
+    store(out, row2, column, sum2)
+    store(out, row3, column, sum3)
+    store(out, row4, column, sum4)
+    store(out, row5, column, sum5)
 
 
-@kernel("f4[:, :, :], f4[:, :, ::1], i8, f4[:, ::1], f4[:, :, ::1]")
-def matmul(part: int, parts: int, a: Array, b: Array, block: int, panels: Array, out: Array) -> None:
-    """`a @ b`, taking `block` rows of b at a time into the part's own panel."""
+@kernel
+def matmul(part: int, parts: int, a: Strided3, b: Floats3, block_rows: int, panels: Floats2, out: Floats3) -> None:
+    """out[S, n, m] = a[S|1, n, k] @ b[S, k, m]. Each part has a row of `panels`, and a share of the n rows."""
     seeds, rows, width = out.shape
-    first, last = share(part, parts, -(-rows // 6))
+    first_tile, stop_tile = share(part, parts, blocks_in(rows, TILE_ROWS))
+    panel = panels[part]
     for seed in range(seeds):
-        left, right, result, panel = a[seed % len(a)], b[seed], out[seed], panels[part]
-        for start in range(0, len(right), block):
-            span = start, min(start + block, len(right))
-            _pack(right, span[0], span[1], panel)
-            for row in range(6 * first, 6 * last, 6):
+        left = of_seed(a, seed)
+        right = b[seed]
+        result = out[seed]
+        for start in range(0, len(right), block_rows):
+            stop = min(start + block_rows, len(right))
+            _pack(right, start, stop, panel)
+            for row in range(TILE_ROWS * first_tile, TILE_ROWS * stop_tile, TILE_ROWS):
                 column = 0
                 while column < width:
-                    lanes = _lanes(width - column)
-                    if lanes == 64:
-                        _tile(left, panel, result, row, column, span, 64, zeros(64))
-                    elif lanes == 32:
-                        _tile(left, panel, result, row, column, span, 32, zeros(32))
+                    lanes = lanes_for(width - column)
+                    if lanes == QUADRUPLE_LANES:
+                        _add_tile(left, panel, start, stop, result, row, column, zeros(QUADRUPLE_LANES))
+                    elif lanes == DOUBLE_LANES:
+                        _add_tile(left, panel, start, stop, result, row, column, zeros(DOUBLE_LANES))
                     else:
-                        _tile(left, panel, result, row, column, span, 16, zeros(16))
+                        _add_tile(left, panel, start, stop, result, row, column, zeros(LANES))
                     column += lanes
 
 
-@kernel("f4[:, :, :], f4[:, :, ::1]")
-def copy(part: int, parts: int, x: Array, out: Array) -> None:
-    """Lay any view out in order, such as a transposed matrix."""
-    for seed in range(len(x)):
-        for row in range(*share(part, parts, x.shape[1])):
-            for column in range(np.uint64(x.shape[2])):
+@kernel
+def copy(part: int, parts: int, x: Strided3, out: Floats3) -> None:
+    """Lay an array out in order, such as a transposed matrix."""
+    seeds, rows, width = x.shape
+    start, stop = share(part, parts, rows)
+    for seed in range(seeds):
+        for row in range(start, stop):
+            for column in range(np.uint64(width)):
                 out[seed, row, column] = x[seed, row, column]

@@ -1,6 +1,10 @@
-"""Keyed dropout inside the kernels, a vector at a time. `ops/dropout.py` defines it."""
+"""Keyed randomness inside the kernels, a vector at a time. `ops/dropout.py` defines it.
 
-from typing import Any
+A kernel gets a dropout as the `keys` and `clock` of its draw, its `site`, and its thresholds for single values and
+for whole rows. An empty `keys` means no dropout.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -8,116 +12,170 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gcn_runner.ops.dropout import NODE_SITE, ROUNDS, SITE_BITS, WORD
-from gcn_runner.ops.kernels.simd import (
-    AVX512,
-    BYTE,
-    F32,
-    I32,
-    LANES,
-    first_lanes,
-    helper,
-    lane_numbers,
-    llvm,
-    masked_load,
-    splat,
-    suffix,
-)
+from gcn_runner.ops.dropout import NODE_SITE, ROUNDS, SITE_BITS, WORD_COUNT, WORD_MASK
+from gcn_runner.ops.kernels import codegen
+from gcn_runner.ops.kernels.codegen import BYTE, F32, I32
+from gcn_runner.ops.kernels.compiling import Integers1, Integers2, Words1, helper, kernel, share
+from gcn_runner.ops.kernels.simd import LANES
 
-# A dropout's keys and clock, and its site and thresholds for values and for rows. No keys mean no dropout.
-RULE = "u4[::1], i8[::1], i8[::1]"
+TABLE_LANES = 8  # lanes whose order one row of the table gives, so that their mask is a byte
+
+
+class Rule(NamedTuple):
+    """One seed's dropout of single values: those whose hash reaches the threshold stay, times the scale."""
+
+    key: np.uint32
+    threshold: np.uint32
+    scale: np.float32
 
 
 @helper
-def _mixed(word: int) -> int:
+def _mix(word: int) -> int:
     for shift, multiplier in ROUNDS:
-        word = (word ^ (word >> shift)) * multiplier & WORD
+        word = ((word ^ (word >> shift)) * multiplier) & WORD_MASK
     return word
 
 
 @helper
-def seed_rule(keys: np.ndarray, clock: np.ndarray, limits: np.ndarray, seed: int) -> tuple[Any, Any, Any]:
-    """One seed's key, threshold and scale for single values."""
-    site, for_values, for_rows = limits[0], limits[1], limits[2]
-    key = keys[seed] ^ _mixed(_mixed((clock[0] << SITE_BITS | site) & WORD)) if len(keys) else 0
-    return np.uint32(key), np.uint32(for_values), np.float32(1 / (1 - for_values / 2**32) / (1 - for_rows / 2**32))
+def _key_at(keys: Words1, clock: Integers1, site: int, seed: int) -> int:
+    """One seed's item of `Draw.keys_at(site)`."""
+    epoch_and_site = ((clock[0] << SITE_BITS) | site) & WORD_MASK
+    return keys[seed] ^ _mix(_mix(epoch_and_site))
 
 
 @helper
-def row_stays(keys: np.ndarray, clock: np.ndarray, limits: np.ndarray, seed: int, node: int) -> bool:
-    key = keys[seed] ^ _mixed(_mixed((clock[0] << SITE_BITS | NODE_SITE) & WORD))
-    return _mixed(_mixed(node) ^ key) >= limits[2]
+def seed_rule(keys: Words1, clock: Integers1, site: int, value_threshold: int, row_threshold: int, seed: int) -> Rule:
+    key = 0
+    if len(keys) > 0:
+        key = _key_at(keys, clock, site, seed)
+    scale = 1 / (1 - value_threshold / WORD_COUNT) / (1 - row_threshold / WORD_COUNT)
+    return Rule(np.uint32(key), np.uint32(value_threshold), np.float32(scale))
 
 
-def _mix(b: Any, words: Any) -> Any:
+@helper
+def row_stays(keys: Words1, clock: Integers1, row_threshold: int, seed: int, node: int) -> bool:
+    key = _key_at(keys, clock, NODE_SITE, seed)
+    return _mix(_mix(node) ^ key) >= row_threshold
+
+
+@kernel
+def random_words(
+    part: int, parts: int, keys: Words1, clock: Integers1, site: int, positions: Integers1, out: Integers2
+) -> None:
+    """out[seed, i] = mix(mix(positions[i]) ^ key)."""
+    start, stop = share(part, parts, len(positions))
+    for seed in range(len(keys)):
+        key = _key_at(keys, clock, site, seed)
+        for i in range(np.uint64(start), np.uint64(stop)):
+            out[seed, i] = _mix(_mix(positions[i] & WORD_MASK) ^ key)
+
+
+@intrinsic
+def drop_lanes(_: Any, x_type: Any, position_type: Any, key_type: Any, threshold_type: Any) -> Any:
+    """`drop_lanes(x, position, key, threshold)` is x, with zero where dropout strikes. Lane i is at position + i."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        x, position, key, threshold = args
+        positions = builder.add(codegen.splat(builder, position, LANES), codegen.lane_numbers(LANES))
+        stays = _lanes_that_stay(builder, _mix_lanes(builder, positions), key, threshold)
+        return builder.select(stays, x, codegen.zero_of(x.type))
+
+    return x_type(x_type, types.uint32, types.uint32, types.uint32), generate
+
+
+@intrinsic
+def keep_entries(
+    _: Any, source_type: Any, start_type: Any, count_type: Any, target_type: Any, end_type: Any, rule_type: Any
+) -> Any:
+    """`keep_entries(source, start, count, target, end, rule)` copies the entries that stay, and returns how many.
+
+    It reads up to LANES of the `count` entries at `start` in `source`, which is (indices, values, codes). It writes
+    at `end` in `target`, which is (indices, values) with LANES places to spare.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, start, count, target, end, rule = args
+        key, threshold, scale = cgutils.unpack_tuple(builder, rule)
+        indices_at, values_at, codes_at = _addresses(context, builder, source_type, source, start)
+        kept_indices_at, kept_values_at = _addresses(context, builder, target_type, target, end)
+
+        present = codegen.first_lanes(builder, count, LANES)
+        indices = _load_present(builder, indices_at, present, I32)
+        values = _load_present(builder, values_at, present, F32)
+        codes = _load_present(builder, codes_at, present, I32)
+
+        kept = builder.and_(present, _lanes_that_stay(builder, codes, key, threshold))
+        scaled_values = builder.fmul(values, codegen.splat(builder, scale, LANES))
+        store_kept(builder, indices, kept, kept_indices_at, codegen.AVX512)
+        store_kept(builder, scaled_values, kept, kept_values_at, codegen.AVX512)
+        kept_count = builder.ctpop(builder.bitcast(kept, ir.IntType(LANES)))
+        return builder.zext(kept_count, count.type)
+
+    return types.intp(source_type, types.intp, types.intp, target_type, types.intp, rule_type), generate
+
+
+def store_kept(builder: Any, vector: Any, kept: Any, address: Any, avx512: bool) -> None:
+    """Write the kept lanes side by side at `address`, and anything in the places after them, up to LANES.
+
+    LLVM's `vector.compress` is slow on x86 without AVX-512, and gives wrong values on ARM with SVE. Those
+    processors look the order of the lanes up in a table.
+    """
+    if avx512:
+        name = f"experimental.vector.compress.{codegen.type_suffix(vector.type)}"
+        packed = codegen.call_llvm(builder, name, vector.type, vector, kept, vector.type(ir.Undefined))
+        codegen.store_vector(builder, address, packed)
+        return
+
+    table_name = builder.module.get_unique_name("orders")
+    table = cgutils.global_constant(builder, table_name, cgutils.make_bytearray(_lane_orders()))
+    table_rows = builder.bitcast(table, ir.VectorType(BYTE, TABLE_LANES).as_pointer())
+    for first in range(0, LANES, TABLE_LANES):
+        mask_byte = builder.bitcast(codegen.slice_lanes(builder, kept, first, TABLE_LANES), BYTE)
+        mask = builder.zext(mask_byte, I32)
+        order_bytes = builder.load(builder.gep(table_rows, [mask]), align=1)
+        order = builder.zext(order_bytes, ir.VectorType(I32, TABLE_LANES))
+        values = codegen.slice_lanes(builder, vector, first, TABLE_LANES)
+        codegen.store_vector(builder, address, _reordered(builder, values, order))
+        address = builder.gep(address, [builder.ctpop(mask)])
+
+
+def _lane_orders() -> bytearray:
+    """For each mask, the numbers of the lanes that it keeps, and then those of the others."""
+    orders = bytearray()
+    for mask in range(2**TABLE_LANES):
+        kept = [lane for lane in range(TABLE_LANES) if (mask >> lane) & 1]
+        dropped = [lane for lane in range(TABLE_LANES) if lane not in kept]
+        orders.extend(kept + dropped)
+    return orders
+
+
+def _reordered(builder: Any, vector: Any, order: Any) -> Any:
+    """`vector[order]`. LLVM makes one shuffle of it."""
+    result = vector
+    for lane in range(vector.type.count):
+        source_lane = builder.extract_element(order, I32(lane))
+        result = builder.insert_element(result, builder.extract_element(vector, source_lane), I32(lane))
+    return result
+
+
+def _addresses(context: Any, builder: Any, array_types: Any, arrays: Any, index: Any) -> list[Any]:
+    """The address of item `index` in each of a tuple of arrays."""
+    pairs = zip(array_types, cgutils.unpack_tuple(builder, arrays), strict=True)
+    return [codegen.item_address(context, builder, array_type, array, index) for array_type, array in pairs]
+
+
+def _load_present(builder: Any, address: Any, present: Any, item_type: Any) -> Any:
+    return codegen.masked_load(builder, address, present, codegen.zero_of(ir.VectorType(item_type, LANES)))
+
+
+def _mix_lanes(builder: Any, words: Any) -> Any:
     for shift, multiplier in ROUNDS:
-        shifted = b.lshr(words, words.type([shift] * LANES))
-        words = b.mul(b.xor(words, shifted), words.type([multiplier] * LANES))
+        shifted = builder.lshr(words, words.type([shift] * LANES))
+        words = builder.mul(builder.xor(words, shifted), words.type([multiplier] * LANES))
     return words
 
 
-def _survives(b: Any, codes: Any, key: Any, threshold: Any) -> Any:
-    return b.icmp_unsigned(">=", _mix(b, b.xor(codes, splat(b, key, LANES))), splat(b, threshold, LANES))
-
-
-def store_kept(b: Any, vector: Any, kept: Any, address: Any, avx512: bool) -> None:
-    """Write the kept lanes side by side at `address`, and anything in the places after them, up to LANES.
-
-    LLVM's `vector.compress` is slow on other x86 processors, and gives wrong values on ARM with SVE. Those look up
-    the order of eight lanes at a time.
-    """
-    if avx512:
-        name = f"experimental.vector.compress.{suffix(vector.type)}"
-        packed = llvm(b, name, vector.type, vector, kept, vector.type(ir.Undefined))
-        b.store(packed, b.bitcast(address, vector.type.as_pointer()), align=4)
-        return
-    orders = bytearray(lane for mask in range(256) for lane in sorted(range(8), key=lambda i: not mask >> i & 1))
-    table = cgutils.global_constant(b, b.module.get_unique_name("orders"), cgutils.make_bytearray(orders))
-    for first in range(0, LANES, 8):
-        lanes = ir.VectorType(I32, 8)(list(range(first, first + 8)))
-        mask, packed = b.bitcast(b.shuffle_vector(kept, kept, lanes), BYTE), b.shuffle_vector(vector, vector, lanes)
-        row = b.gep(b.bitcast(table, ir.VectorType(BYTE, 8).as_pointer()), [b.zext(mask, I32)])
-        order, values = b.zext(b.load(row, align=1), lanes.type), packed
-        for lane in map(I32, range(8)):
-            packed = b.insert_element(packed, b.extract_element(values, b.extract_element(order, lane)), lane)
-        b.store(packed, b.bitcast(address, packed.type.as_pointer()), align=4)
-        address = b.gep(address, [b.ctpop(b.zext(mask, I32))])
-
-
-@intrinsic
-def drop_lanes(_: Any, x: Any, position: Any, key: Any, threshold: Any) -> Any:
-    """x, with zero where dropout strikes. Lane i is at `position + i`."""
-
-    def generate(context: Any, b: Any, signature: Any, args: Any) -> Any:
-        codes = _mix(b, b.add(splat(b, args[1], LANES), lane_numbers(LANES)))
-        return b.select(_survives(b, codes, *args[2:]), args[0], args[0].type(None))
-
-    return x(x, types.uint32, types.uint32, types.uint32), generate
-
-
-@intrinsic
-def keep_entries(_: Any, source: Any, start: Any, count: Any, target: Any, end: Any, rule: Any) -> Any:
-    """Of up to LANES entries at `start`, copy those that survive dropout to `end`, and count them.
-
-    `source` is (indices, values, codes), `target` is (indices, values) with LANES places to spare, and
-    `rule` is (key, threshold, scale).
-    """
-
-    def generate(context: Any, b: Any, signature: Any, args: Any) -> Any:
-        def addresses(kinds: Any, arrays: Any, offset: Any) -> list[Any]:
-            pairs = zip(kinds, cgutils.unpack_tuple(b, arrays), strict=True)
-            return [b.gep(context.make_array(kind)(context, b, a).data, [offset]) for kind, a in pairs]
-
-        present = first_lanes(b, args[2], LANES)
-        indices, values, codes = (
-            masked_load(b, address, present, ir.VectorType(element, LANES)(None))
-            for address, element in zip(addresses(source, *args[:2]), (I32, F32, I32), strict=True)
-        )
-        key, threshold, scale = cgutils.unpack_tuple(b, args[5])
-        kept = b.and_(present, _survives(b, codes, key, threshold))
-        values = b.fmul(values, splat(b, scale, LANES))
-        for address, vector in zip(addresses(target, *args[3:5]), (indices, values), strict=True):
-            store_kept(b, vector, kept, address, AVX512)
-        return b.zext(b.ctpop(b.bitcast(kept, ir.IntType(LANES))), args[2].type)
-
-    return types.intp(source, types.intp, types.intp, target, types.intp, rule), generate
+def _lanes_that_stay(builder: Any, codes: Any, key: Any, threshold: Any) -> Any:
+    """The mask of mix(code ^ key) >= threshold."""
+    hashes = _mix_lanes(builder, builder.xor(codes, codegen.splat(builder, key, LANES)))
+    return builder.icmp_unsigned(">=", hashes, codegen.splat(builder, threshold, LANES))

@@ -1,49 +1,71 @@
 """Hands tensors to the kernels. Only kernels and torch compute here, since a replay repeats nothing else."""
 
+import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor, from_numpy
 
-from gcn_runner.ops.dropout import Dropout, threshold
-from gcn_runner.ops.kernels import dense, learning, pointwise, recurrence, sparse
-from gcn_runner.ops.kernels.simd import LANES
-from gcn_runner.ops.kernels.tape import Tape
-from gcn_runner.ops.kernels.workspace import Workspace
+from gcn_runner.ops.dropout import Draw, Dropout, threshold
+from gcn_runner.ops.kernels import dense, dropping, learning, pointwise, recurrence, sparse
+from gcn_runner.ops.kernels.compiling import Csr
+from gcn_runner.ops.kernels.simd import DOUBLE_LANES, LANES, QUADRUPLE_LANES
+from gcn_runner.ops.kernels.workspace import Workspace, array_of
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import OPEN, Affine, Factor, Gate, Rates, T
+from gcn_runner.ops.replay.tape import Tape
 
-Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
-ABSENT = np.empty((0, 0, 0), np.float32)
-NO_DROPOUT = np.empty(0, np.uint32), np.zeros(1, np.int64), np.zeros(3, np.int64)
+ABSENT = np.empty((0, 0, 0), np.float32)  # an operand that is left out
 PANEL = 2**16  # floats of a product's right factor that stay in the cache while its left one streams by
+FEWEST_BLOCK_ROWS = 64  # of that right factor
 REUSE = 8  # reads of each row of a dense factor, from which a copy of it pays
 SUMMED_ROWS = 64  # sums go by blocks of rows, so that they round little, and alike on any number of threads
 
-
-def _array(tensor: Tensor | None) -> np.ndarray:
-    return ABSENT if tensor is None else tensor.contiguous().numpy()
-
-
-def _factors(factor: Factor, neutral: float) -> np.ndarray:
-    if isinstance(factor, Tensor):
-        return _array(factor)
-    return np.full((1, 1), neutral if factor is None else factor, np.float32)
-
-
-def _rule(dropout: Dropout | None) -> tuple[np.ndarray, ...]:
-    if dropout is None:
-        return NO_DROPOUT
-    limits = np.array([dropout.site, threshold(dropout.rate), threshold(dropout.node_rate)], np.int64)
-    return dropout.draw.keys, dropout.draw.clock, limits
+# What the kernels take for one number, in the time of a dense product's multiply-add
+SPARSE_COST = 2
+RECURRENCE_COST = 4
+SUM_COST = 8
+COMBINE_COST = 16
+RANDOM_COST = 32
+COPY_COST = 32
+ADAM_COST = 32
+CROSS_ENTROPY_COST = 200
+DISAGREEMENT_COST = 400
 
 
-def _batch(x: Sparse) -> Batch:
-    if "kernels" not in x.prepared:
-        m = x.matrix
-        indptr, indices = (a.astype(np.int32, copy=False).view(np.uint32) for a in (m.indptr, m.indices))
-        x.prepared["kernels"] = indptr[None], indices[None], m.data.astype(np.float32, copy=False)[None]
-    return x.prepared["kernels"]
+class _DropoutArguments(NamedTuple):
+    """A dropout as the kernels take it."""
+
+    keys: np.ndarray
+    clock: np.ndarray
+    site: int = 0
+    value_threshold: int = 0
+    row_threshold: int = 0
+
+
+class _RecurrenceArguments(NamedTuple):
+    """What the recurrence and its transpose both take first."""
+
+    parts: int
+    indptr: np.ndarray
+    indices: np.ndarray
+    values: np.ndarray
+    sizes: np.ndarray
+    coefs: np.ndarray
+    lanes: int
+    scratch: np.ndarray
+
+
+class _Thinned(NamedTuple):
+    """Each seed's dropout(X), kept for the product with its transpose."""
+
+    batch: Csr
+    features: int
+    parts: int
+
+
+NO_DROPOUT = _DropoutArguments(keys=np.empty(0, np.uint32), clock=np.zeros(1, np.int64))
 
 
 class Kernels:
@@ -51,124 +73,224 @@ class Kernels:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._empty, self._parts, self._run = workspace.empty, workspace.parts, workspace.run
+        self._empty = workspace.empty
+        self._parts = workspace.parts
+        self._run = workspace.run
 
-    def sparse_product(self, x: Sparse, w: Tensor, dropout: Dropout | None) -> tuple[Tensor, object]:
-        batch, (seeds, features, width) = _batch(x), w.shape
-        rows, entries = len(x.nodes), batch[1].shape[1]
-        parts = self._parts(2 * seeds * (entries + sparse.ROW_COST * rows) * max(width, LANES))
-        if dropout is not None:
-            kept = (
-                self._empty(seeds, rows + 1, dtype=np.uint32),
-                self._empty(seeds, entries + LANES, dtype=np.uint32),
-                self._empty(seeds, entries + LANES),
-            )
-            self._run(sparse.thin, min(parts, seeds), *batch, x.codes, x.nodes, *_rule(dropout), *kept)
-            batch = kept
+    def sparse_product(self, x: Sparse, w: Tensor, dropout: Dropout | None) -> tuple[Tensor, Sparse | _Thinned]:
+        seeds, features, width = w.shape
+        rows = len(x.nodes)
+        entries = x.matrix.nnz
+        parts = self._parts(SPARSE_COST * seeds * (entries + sparse.ROW_COST * rows) * max(width, LANES))
+        batch = _batch(x) if dropout is None else self._thin(x, dropout, seeds, parts)
+
         out = self._empty(seeds, rows, width)
-        if entries > REUSE * features and features * sparse.STRIP < sparse.CACHED < features * width:
-            self._run(
-                sparse.product_by_strips, parts, *batch, _array(w), self._empty(parts, features, sparse.STRIP), out
-            )
+        only_a_strip_is_cached = features * sparse.STRIP < sparse.CACHED < features * width
+        if only_a_strip_is_cached and entries > REUSE * features:
+            panels = self._empty(parts, features, sparse.STRIP)
+            self._run(sparse.product_by_strips, parts, *batch, _array(w), panels, out)
         else:
             self._run(sparse.product, parts, *batch, _array(w), out)
-        return from_numpy(out), x if dropout is None else (batch, features, parts)
+        saved = x if dropout is None else _Thinned(batch, features, parts)
+        return from_numpy(out), saved
 
-    def sparse_product_t(self, saved: Sparse | tuple[Batch, int, int], g: Tensor) -> Tensor:
+    def _thin(self, x: Sparse, dropout: Dropout, seeds: int, parts: int) -> Csr:
+        room = x.matrix.nnz + LANES  # entries are written a vector at a time
+        kept = Csr(
+            indptr=self._empty(seeds, len(x.nodes) + 1, dtype=np.uint32),
+            indices=self._empty(seeds, room, dtype=np.uint32),
+            values=self._empty(seeds, room),
+        )
+        self._run(sparse.thin, min(parts, seeds), *_batch(x), x.codes, x.nodes, *_dropout_arguments(dropout), *kept)
+        return kept
+
+    def sparse_product_t(self, saved: Sparse | _Thinned, g: Tensor) -> Tensor:
         if isinstance(saved, Sparse):
-            return self.sparse_product(saved.transposed, g, None)[0]
-        (batch, features, parts), (seeds, _, width) = saved, g.shape
-        out = self._empty(seeds, features, width)
-        parts = min(parts, seeds * -(-width // sparse.STRIP))
-        panels = self._empty(parts, features, sparse.STRIP) if width > sparse.STRIP else ABSENT
-        self._run(sparse.product_t, parts, *batch, _array(g), panels, out)
+            product, _ = self.sparse_product(saved.transposed, g, None)
+            return product
+        seeds, _, width = g.shape
+        strips = math.ceil(width / sparse.STRIP)
+        parts = min(saved.parts, seeds * strips)
+        out = self._empty(seeds, saved.features, width)
+        panels = self._empty(parts, saved.features, sparse.STRIP) if strips > 1 else ABSENT
+        self._run(sparse.product_t, parts, *saved.batch, _array(g), panels, out)
         return from_numpy(out)
 
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
-        left, right = a.numpy(), b.numpy()
-        if not right.flags.c_contiguous:
-            right = self._empty(*right.shape)
-            self._run(dense.copy, self._parts(32 * right.size), b.numpy(), right)
-        rows, (seeds, steps, width) = left.shape[1], right.shape
-        padded = width + -width % (4 * LANES)
-        # A transposed left factor is read down its columns, so a block of it has to stay in the cache too.
-        block = min(steps, max(64, PANEL // padded if left.strides[2] == 4 else PANEL // 2 // (padded + rows)))
+        left = array_of(a)
+        right = self._in_order(array_of(b))
+        _, rows, _ = left.shape
+        seeds, depth, width = right.shape
+        panel_width = math.ceil(width / QUADRUPLE_LANES) * QUADRUPLE_LANES
+        block_rows = min(depth, _block_rows(left, panel_width))
+
         out = self._empty(seeds, rows, width)
-        parts = self._parts(seeds * rows * steps * max(width, LANES))
-        self._run(dense.matmul, parts, left, right, block, self._empty(parts, block * padded), out)
+        parts = self._parts(seeds * rows * depth * max(width, LANES))
+        panels = self._empty(parts, block_rows * panel_width)
+        self._run(dense.matmul, parts, left, right, block_rows, panels, out)
         return from_numpy(out)
 
+    def _in_order(self, array: np.ndarray) -> np.ndarray:
+        if array.flags.c_contiguous:
+            return array
+        copy = self._empty(*array.shape)
+        self._run(dense.copy, self._parts(COPY_COST * array.size), array, copy)
+        return copy
+
     def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
-        x, y, rule = _array(terms.x), _array(terms.y), _rule(gate.dropout)
-        a, b, c = _factors(terms.a, 1), _factors(terms.b, 1), _factors(terms.c, 0)
-        out = self._empty(max(map(len, (x, y, a, b, c, rule[0]))), terms.rows, x.shape[2])
-        parts = self._parts(16 * out.size)
-        self._run(pointwise.combine, parts, x, a, y, b, c, int(gate.relu), _array(sign), gate.nodes, *rule, out)
+        x = _array(terms.x)
+        y = _array(terms.y)
+        a = _factors(terms.a, default=1)
+        b = _factors(terms.b, default=1)
+        c = _factors(terms.c, default=0)
+        dropout = _dropout_arguments(gate.dropout)
+        seeds = max(len(operand) for operand in (x, y, a, b, c, dropout.keys))
+
+        out = self._empty(seeds, terms.rows, x.shape[2])
+        parts = self._parts(COMBINE_COST * out.size)
+        self._run(pointwise.combine, parts, x, a, y, b, c, int(gate.relu), _array(sign), gate.nodes, *dropout, out)
         return from_numpy(out)
 
     def column_sums(self, x: Tensor, y: Tensor | None = None, centre: Tensor | None = None) -> Tensor:
         values = _array(x)
         seeds, rows, width = values.shape
-        sums = self._empty(seeds, -(-rows // SUMMED_ROWS), width)
-        parts = self._parts(8 * values.size)
-        self._run(pointwise.block_sums, parts, values, _array(y), _factors(centre, 0), SUMMED_ROWS, sums)
-        return from_numpy(sums)[:, 0] if rows <= SUMMED_ROWS else self.column_sums(from_numpy(sums))
+        blocks = math.ceil(rows / SUMMED_ROWS)
+        sums = self._empty(seeds, blocks, width)
+        parts = self._parts(SUM_COST * values.size)
+        self._run(pointwise.block_sums, parts, values, _array(y), _factors(centre, default=0), SUMMED_ROWS, sums)
+        if blocks > 1:
+            return self.column_sums(from_numpy(sums))
+        return from_numpy(sums)[:, 0]
 
     def clenshaw(self, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
-        (seeds, _, _, width), signals = z.shape, _array(z)
-        out, shared = self._empty(seeds, sizes[0], width), self._recurrence(operator, sizes, coefs, seeds, width)
-        self._run(recurrence.clenshaw, *shared, signals.reshape(seeds, -1, width), out)
+        seeds, _, _, width = z.shape
+        signals = _array(z)
+        out = self._empty(seeds, sizes[0], width)
+        arguments = self._recurrence_arguments(operator, sizes, coefs, seeds, width)
+        self._run(recurrence.clenshaw, *arguments, signals.reshape(seeds, -1, width), out)
         return from_numpy(out)
 
     def clenshaw_t(
         self, operator: Sparse, sizes: Sequence[int], g: Tensor, coefs: Tensor, z: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
-        (seeds, _, width), (_, steps, terms, _) = g.shape, coefs.shape
+        seeds, _, width = g.shape
+        _, steps, terms, _ = coefs.shape
         dz = self._empty(seeds, sizes[-1], terms, width)
-        signals = dcoefs = ABSENT
-        if z is not None:
-            signals, dcoefs = _array(z.flatten(1, 2)), self._empty(seeds, steps * terms, width)
-        shared = self._recurrence(operator, sizes, coefs, seeds, width)
-        self._run(recurrence.clenshaw_t, *shared, _array(g), signals, dz.reshape(seeds, -1, width), dcoefs)
-        return from_numpy(dz), None if z is None else from_numpy(dcoefs).view(seeds, steps, terms, width)
+        signals = ABSENT if z is None else _array(z.flatten(1, 2))
+        dcoefs = ABSENT if z is None else self._empty(seeds, steps * terms, width)
+        arguments = self._recurrence_arguments(operator, sizes, coefs, seeds, width)
+        self._run(recurrence.clenshaw_t, *arguments, _array(g), signals, dz.reshape(seeds, -1, width), dcoefs)
+        if z is None:
+            return from_numpy(dz), None
+        return from_numpy(dz), from_numpy(dcoefs).view(seeds, steps, terms, width)
 
-    def _recurrence(self, operator: Sparse, sizes: Sequence[int], coefs: Tensor, seeds: int, width: int) -> tuple:
-        lanes = 2 * LANES if width > LANES and seeds * width > LANES * self._workspace.threads else LANES
-        batch, tasks = _batch(operator), seeds * -(-width // lanes)
-        entries = int(batch[0][0, sizes[-1]]) * (len(sizes) - 1)
-        parts = min(tasks, self._parts(4 * lanes * tasks * entries))
-        return (
-            parts,
-            *batch,
-            np.array(sizes, np.int64),
-            _array(coefs),
-            lanes,
-            self._empty(parts, 3, (sizes[-1] + 1) * lanes),
-        )
+    def _recurrence_arguments(
+        self, operator: Sparse, sizes: Sequence[int], coefs: Tensor, seeds: int, width: int
+    ) -> _RecurrenceArguments:
+        more_strips_than_threads = seeds * width > LANES * self._workspace.threads
+        lanes = DOUBLE_LANES if width > LANES and more_strips_than_threads else LANES
+        tasks = seeds * math.ceil(width / lanes)
+        rows = sizes[-1]
+        hops = len(sizes) - 1
+        entries = int(operator.matrix.indptr[rows])
+        parts = min(tasks, self._parts(RECURRENCE_COST * tasks * lanes * hops * entries))
+        scratch = self._empty(parts, recurrence.SCRATCH_SIGNALS, (rows + 1) * lanes)
+        return _RecurrenceArguments(parts, *_batch(operator), np.array(sizes, np.int64), _array(coefs), lanes, scratch)
 
     def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        scores = _array(logits)
-        loss, correct = np.empty((2, len(scores)), np.float32)
-        slope = self._empty(*scores.shape)
-        parts = min(len(scores), self._parts(200 * scores.size))
-        self._run(learning.cross_entropy, parts, scores, labels.numpy(), shares.numpy(), loss, correct, slope)
-        return from_numpy(loss), from_numpy(correct), from_numpy(slope)
+        values = _array(logits)
+        seeds = len(values)
+        loss = self._empty(seeds)
+        correct = self._empty(seeds)
+        gradient = self._empty(*values.shape)
+        parts = min(seeds, self._parts(CROSS_ENTROPY_COST * values.size))
+        self._run(learning.cross_entropy, parts, values, _array(labels), _array(shares), loss, correct, gradient)
+        return from_numpy(loss), from_numpy(correct), from_numpy(gradient)
 
     def disagreement(self, logits: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
-        scores, power = _array(logits), np.array([1 / temperature], np.float32)
-        (seeds, _, rows, classes), parts = scores.shape, self._parts(400 * scores.size)
-        losses, slope = self._empty(seeds, rows, 1), self._empty(*scores.shape)
-        targets = self._empty(parts, classes + 2 * LANES)  # each on cache lines of its own
-        self._run(learning.disagreement, parts, scores, power, targets, losses, slope)
-        return self.column_sums(from_numpy(losses))[:, 0], from_numpy(slope)
+        values = _array(logits)
+        seeds, _, rows, outputs = values.shape
+        node_losses = self._empty(seeds, rows, 1)
+        gradient = self._empty(*values.shape)
+        parts = self._parts(DISAGREEMENT_COST * values.size)
+        scratch = self._empty(parts, outputs + DOUBLE_LANES)  # each part on cache lines of its own
+        self._run(learning.disagreement, parts, values, _real(temperature), scratch, node_losses, gradient)
+        loss = self.column_sums(from_numpy(node_losses))[:, 0]
+        return loss, from_numpy(gradient)
+
+    def random_words(self, draw: Draw, site: int, positions: np.ndarray) -> Tensor:
+        out = self._empty(len(draw.keys), len(positions), dtype=np.int64)
+        parts = self._parts(RANDOM_COST * out.size)
+        self._run(dropping.random_words, parts, draw.keys, draw.clock, site, positions, out)
+        return from_numpy(out)
 
     def adam(
         self, w: Tensor, g: Tensor, mean: Tensor, square: Tensor, clock: np.ndarray, rates: Rates, penalty: Tensor
     ) -> None:
-        flat, constants = [_array(own.reshape(len(w), -1)) for own in (w, g, mean, square)], np.array(rates, np.float64)
-        self._run(learning.adam, self._parts(32 * flat[0].size), *flat, clock, constants)
+        weights = _row_for_each_seed(w)
+        gradients = _row_for_each_seed(g)
+        means = _row_for_each_seed(mean)
+        squares = _row_for_each_seed(square)
+        decay = _real(rates.decay)
+        parts = self._parts(ADAM_COST * weights.size)
+        self._run(learning.adam, parts, weights, gradients, means, squares, clock, _real(rates.lr), decay)
         if rates.decay:
-            self._run(learning.penalty, 1, flat[0], constants, penalty.numpy())
+            self._run(learning.penalty, 1, weights, decay, array_of(penalty))
 
     def repeated(self, step: Callable[[], T]) -> Callable[[], T]:
-        return Tape(self._workspace, step, lambda x, y: self.combine(Affine(x.shape[1], x, y=y)))
+        return Tape(self._workspace, step, self._add)
+
+    def _add(self, x: Tensor, y: Tensor) -> Tensor:
+        return self.combine(Affine(rows=x.shape[1], x=x, y=y))
+
+
+def _array(tensor: Tensor | None) -> np.ndarray:
+    if tensor is None:
+        return ABSENT
+    return array_of(tensor.contiguous())
+
+
+def _row_for_each_seed(tensor: Tensor) -> np.ndarray:
+    return _array(tensor.reshape(len(tensor), -1))
+
+
+def _real(number: float) -> np.ndarray:
+    return np.array([number], np.float64)
+
+
+def _factors(factor: Factor, default: float) -> np.ndarray:
+    """`[S|1, channels|1]`."""
+    if isinstance(factor, Tensor):
+        return _array(factor)
+    return np.full((1, 1), default if factor is None else factor, np.float32)
+
+
+def _dropout_arguments(dropout: Dropout | None) -> _DropoutArguments:
+    if dropout is None:
+        return NO_DROPOUT
+    return _DropoutArguments(
+        keys=dropout.draw.keys,
+        clock=dropout.draw.clock,
+        site=dropout.site,
+        value_threshold=threshold(dropout.rate),
+        row_threshold=threshold(dropout.node_rate),
+    )
+
+
+def _batch(x: Sparse) -> Csr:
+    """A batch of one matrix, which all seeds share."""
+    if "kernels" not in x.prepared:
+        indptr = x.matrix.indptr.astype(np.int32, copy=False).view(np.uint32)
+        indices = x.matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+        values = x.matrix.data.astype(np.float32, copy=False)
+        x.prepared["kernels"] = Csr(indptr[None], indices[None], values[None])
+    return x.prepared["kernels"]
+
+
+def _block_rows(left: np.ndarray, panel_width: int) -> int:
+    """How many rows of a product's right factor to take at a time."""
+    _, rows, _ = left.shape
+    is_transposed = left.strides[2] != left.itemsize
+    if is_transposed:  # it is read down its columns, so a block of it has to stay in the cache too
+        return max(FEWEST_BLOCK_ROWS, PANEL // 2 // (panel_width + rows))
+    return max(FEWEST_BLOCK_ROWS, PANEL // panel_width)

@@ -1,116 +1,174 @@
-"""Kernels that take one pass over dense activations. An empty array is a part that is left out."""
+"""Kernels that take one pass over dense activations. An empty array stands for an operand that is left out."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcn_runner.ops.kernels.dropping import RULE, drop_lanes, row_stays, seed_rule
+from gcn_runner.ops.kernels.compiling import Floats2, Floats3, Integers1, Words1, helper, kernel, of_seed, share
+from gcn_runner.ops.kernels.dropping import Rule, drop_lanes, row_stays, seed_rule
 from gcn_runner.ops.kernels.simd import (
     AHEAD,
+    DOUBLE_LANES,
     LANES,
+    add,
     by_channel,
     fma,
-    helper,
-    kernel,
     load,
     prefetch,
-    share,
     store,
+    subtract,
     where_positive,
     zeros,
 )
 
-Array = np.ndarray
-SIGNAL, FACTORS = "f4[:, :, ::1]", "f4[:, ::1]"
+BLOCK_FLOATS = 512  # in a block of rows that stays in the cache while its strips take turns
+
+
+class _Operands(NamedTuple):
+    """One seed's arrays."""
+
+    x: np.ndarray
+    y: np.ndarray
+    sign: np.ndarray
+    nodes: np.ndarray
+    out: np.ndarray
+
+
+class _Strip(NamedTuple):
+    """LANES columns of the rows from `start` to `stop`, with the vectors of factors for those columns."""
+
+    start: int
+    stop: int
+    column: int
+    rows_ahead: int  # to prefetch
+    a: Any
+    b: Any
+    c: Any
 
 
 @helper
-def _strip(
-    inputs: Any, factors: Any, rule: Any, out: Array, place: Any, ragged: bool, signed: bool, relu: bool, drops: bool
+def _combine_strip(
+    operands: _Operands, strip: _Strip, rule: Rule, only_x: bool, signed: bool, rectifies: bool, drops: bool
 ) -> None:
-    (x, y, sign, nodes), (a, b, c), (key, threshold, scale) = inputs, factors, rule
-    (start, stop, column, ahead), zero = place, zeros(16)
-    for row in range(start, stop):
-        prefetch(x, row + ahead, column)
-        prefetch(out, row + ahead, column)
-        values = fma(a, load(x, row, column, zero), c) if not ragged or row < len(x) else c
-        if ragged and row < len(y):
-            prefetch(y, row + ahead, column)
-            values = fma(b, load(y, row, column, zero), values)
+    """With `only_x`, there is no y, and x has all the rows."""
+    x, y, sign, nodes, out = operands
+    column = strip.column
+    zero = zeros(LANES)
+    for row in range(strip.start, strip.stop):
+        later_row = row + strip.rows_ahead
+        prefetch(x, later_row, column)
+        prefetch(out, later_row, column)
+        values = strip.c
+        if only_x or row < len(x):
+            values = fma(strip.a, load(x, row, column, zero), values)
+        if not only_x and row < len(y):
+            prefetch(y, later_row, column)
+            values = fma(strip.b, load(y, row, column, zero), values)
         if signed:
-            prefetch(sign, row + ahead, column)
+            prefetch(sign, later_row, column)
             values = where_positive(load(sign, row, column, zero), values)
         else:
-            values = where_positive(values, values) if relu else values
+            if rectifies:
+                values = where_positive(values, values)
             if drops:
-                values = drop_lanes(values, nodes[np.uint64(row)] * out.shape[1] + column, key, threshold)
-        store(out, row, column, fma(scale, values, zero))
+                position = nodes[np.uint64(row)] * out.shape[1] + column
+                values = drop_lanes(values, position, rule.key, rule.threshold)
+        store(out, row, column, fma(rule.scale, values, zero))
 
 
-@kernel(f"{SIGNAL}, {FACTORS}, {SIGNAL}, {FACTORS}, {FACTORS}, i8, {SIGNAL}, i8[::1], {RULE}, {SIGNAL}")
+@helper
+def _clear_row(out: Floats2, row: int) -> None:
+    for column in range(0, out.shape[1], LANES):
+        store(out, row, column, zeros(LANES))
+
+
+@kernel
 def combine(
     part: int,
     parts: int,
-    x: Array,
-    a: Array,
-    y: Array,
-    b: Array,
-    c: Array,
+    x: Floats3,
+    a: Floats2,
+    y: Floats3,
+    b: Floats2,
+    c: Floats2,
     relu: int,
-    sign: Array,
-    nodes: Array,
-    keys: Array,
-    clock: Array,
-    limits: Array,
-    out: Array,
+    sign: Floats3,
+    nodes: Integers1,
+    keys: Words1,
+    clock: Integers1,
+    site: int,
+    value_threshold: int,
+    row_threshold: int,
+    out: Floats3,
 ) -> None:
+    """out[S, rows, width] = dropout(ReLU(a ⊙ x + b ⊙ y + c)). `Primitives.combine` says what a `sign` does."""
     seeds, rows, width = out.shape
-    first, last = share(part, parts, rows)
-    zero, drops_rows = zeros(16), limits[2] > 0 and not len(sign)
-    block = max(2, 512 // width) if width > LANES else rows  # rows that stay in the cache while their strips take turns
+    first_row, stop_row = share(part, parts, rows)
+    zero = zeros(LANES)
+    only_x = len(y) == 0 and rows <= x.shape[1]
+    signed = len(sign) > 0
+    rectifies = relu > 0
+    drops_values = value_threshold > 0
+    drops_rows = row_threshold > 0 and not signed
+    block_rows = rows
+    if width > LANES:
+        block_rows = max(2, BLOCK_FLOATS // width)
+
     for seed in range(seeds):
-        rule, target = seed_rule(keys, clock, limits, seed), out[seed]
-        inputs = x[seed % len(x)], y[seed % max(1, len(y))], sign[seed % max(1, len(sign))], nodes
-        own_a, own_b, own_c = seed % len(a), seed % len(b), seed % len(c)
-        plain = not len(y) and rows <= x.shape[1]
-        for start in range(first, last, block):
-            stop = min(start + block, last)
+        rule = seed_rule(keys, clock, site, value_threshold, row_threshold, seed)
+        operands = _Operands(of_seed(x, seed), of_seed(y, seed), of_seed(sign, seed), nodes, out[seed])
+        a_row = seed % len(a)
+        b_row = seed % len(b)
+        c_row = seed % len(c)
+        for start in range(first_row, stop_row, block_rows):
+            stop = min(start + block_rows, stop_row)
             for column in range(0, width, LANES):
-                factors = (
-                    by_channel(a, own_a, column, zero),
-                    by_channel(b, own_b, column, zero),
-                    by_channel(c, own_c, column, zero),
+                strip = _Strip(
+                    start=start,
+                    stop=stop,
+                    column=column,
+                    rows_ahead=min(block_rows, AHEAD),
+                    a=by_channel(a, a_row, column, zero),
+                    b=by_channel(b, b_row, column, zero),
+                    c=by_channel(c, c_row, column, zero),
                 )
-                place = start, stop, column, min(block, AHEAD)
-                # The commonest cases get loops of their own, without the tests of the others.
-                if plain and len(sign):
-                    _strip(inputs, factors, rule, target, place, False, True, True, False)
-                elif plain and relu and limits[1]:
-                    _strip(inputs, factors, rule, target, place, False, False, True, True)
+                # With constant flags, the two commonest cases compile to loops without the tests of the others.
+                if only_x and signed:
+                    _combine_strip(operands, strip, rule, only_x=True, signed=True, rectifies=True, drops=False)
+                elif only_x and rectifies and drops_values:
+                    _combine_strip(operands, strip, rule, only_x=True, signed=False, rectifies=True, drops=True)
                 else:
-                    _strip(inputs, factors, rule, target, place, True, len(sign) > 0, relu > 0, limits[1] > 0)
-            for row in range(start, stop if drops_rows else start):
-                if not row_stays(keys, clock, limits, seed, nodes[row]):
-                    for column in range(0, width, LANES):
-                        store(target, row, column, zero)
+                    _combine_strip(
+                        operands, strip, rule, only_x=False, signed=signed, rectifies=rectifies, drops=drops_values
+                    )
+            if drops_rows:
+                for row in range(start, stop):
+                    if not row_stays(keys, clock, row_threshold, seed, nodes[row]):
+                        _clear_row(operands.out, row)
 
 
-@kernel(f"{SIGNAL}, {SIGNAL}, {FACTORS}, i8, {SIGNAL}")
-def block_sums(part: int, parts: int, x: Array, y: Array, centre: Array, block: int, out: Array) -> None:
-    """Row i of `out` is the sum over the i-th `block` rows of x or, with y, of (x - centre) ⊙ (y - centre)."""
+@kernel
+def block_sums(part: int, parts: int, x: Floats3, y: Floats3, centre: Floats2, block_rows: int, out: Floats3) -> None:
+    """Row i of `out[S, blocks, width]` sums the i-th block of rows of x or, with y, of (x - centre) ⊙ (y - centre)."""
     seeds, blocks, width = out.shape
-    zero = zeros(16)
+    first_block, stop_block = share(part, parts, blocks)
+    zero = zeros(LANES)
     for seed in range(seeds):
-        own_x, own_y = x[seed], y[seed % max(1, len(y))]
-        for i in range(*share(part, parts, blocks)):
+        seed_x = x[seed]
+        seed_y = of_seed(y, seed)
+        for block in range(first_block, stop_block):
+            start = block * block_rows
+            stop = min(start + block_rows, len(seed_x))
             for column in range(0, width, LANES):
-                summed, middle = zero, by_channel(centre, seed % len(centre), column, zero)
-                for row in range(i * block, min((i + 1) * block, len(own_x))):
-                    values = load(own_x, row, column, zero)
-                    prefetch(own_x, row, column + 2 * LANES)
-                    if len(y):
-                        prefetch(own_y, row, column + 2 * LANES)
-                        summed = fma(fma(-1, middle, values), fma(-1, middle, load(own_y, row, column, zero)), summed)
+                shift = by_channel(centre, seed % len(centre), column, zero)
+                sums = zero
+                for row in range(start, stop):
+                    x_values = load(seed_x, row, column, zero)
+                    prefetch(seed_x, row, column + DOUBLE_LANES)
+                    if len(y) > 0:
+                        prefetch(seed_y, row, column + DOUBLE_LANES)
+                        y_values = load(seed_y, row, column, zero)
+                        sums = fma(subtract(x_values, shift), subtract(y_values, shift), sums)
                     else:
-                        summed = fma(1, values, summed)
-                store(out[seed], i, column, summed)
+                        sums = add(x_values, sums)
+                store(out[seed], block, column, sums)

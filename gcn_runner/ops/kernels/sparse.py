@@ -1,92 +1,149 @@
-"""Kernels over CSR matrices. A matrix is (indptr, indices, values); a batch has a row of each per seed."""
+"""Kernels over a batch of CSR matrices X, which comes as `indptr`, `indices` and `values` (see `Csr`).
+
+A wide dense matrix may not fit the cache, though a *strip* of its columns would if their rows lay side by side. So
+`product_by_strips` and `product_t` work on a copy of one strip at a time, a *panel*, of which each part has its own.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from gcn_runner.ops.kernels.dropping import RULE, keep_entries, row_stays, seed_rule
-from gcn_runner.ops.kernels.simd import AHEAD, LANES, WIDEST, fma, helper, kernel, load, prefetch, share, store, zeros
+from gcn_runner.ops.kernels.compiling import (
+    Csr,
+    Floats2,
+    Floats3,
+    Integers1,
+    Words1,
+    Words2,
+    blocks_in,
+    helper,
+    kernel,
+    share,
+)
+from gcn_runner.ops.kernels.dropping import keep_entries, row_stays, seed_rule
+from gcn_runner.ops.kernels.simd import (
+    AHEAD,
+    DOUBLE_LANES,
+    LANES,
+    QUADRUPLE_LANES,
+    WIDEST,
+    add,
+    fma,
+    lanes_for,
+    lanes_of,
+    load,
+    prefetch,
+    store,
+    zeros,
+)
 
-BATCH = "u4[:, ::1], u4[:, ::1], f4[:, ::1]"
-Array = np.ndarray
-ONE = np.uint64(1)  # unsigned positions spare numba's check for negative ones
 CACHED = 2**18  # floats of a dense factor that stay in the cache, where asking ahead only costs time
-STRIP = 4 * LANES
+STRIP = QUADRUPLE_LANES  # columns
 ROW_COST = 4  # starting a row takes as long as this many entries
+# How far ahead the loops prefetch
+FEWEST_ENTRIES_AHEAD = 4
+WRITTEN_ROWS_AHEAD = 4
+READ_ROWS_AHEAD = 8
+
+ONE = np.uint64(1)
+RUNNING_SUMS = np.uint64(4)  # `_row_times` is written out for this many
 
 
-@helper
-def _row_times(matrix: Any, row: int, x: Array, column: int, zero: Any) -> Any:
-    """Σ_j matrix[row, j] x[j, column:]. Four running sums hide the latency of each."""
-    indptr, indices, values = matrix
-    at, stop = np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])
-    a = b = c = d = zero
-    while at + np.uint64(4) <= stop:
-        a = fma(values[at], load(x, indices[at], column, zero), a)
-        at += ONE
-        b = fma(values[at], load(x, indices[at], column, zero), b)
-        at += ONE
-        c = fma(values[at], load(x, indices[at], column, zero), c)
-        at += ONE
-        d = fma(values[at], load(x, indices[at], column, zero), d)
-        at += ONE
-    while at < stop:
-        a = fma(values[at], load(x, indices[at], column, zero), a)
-        at += ONE
-    return fma(1, fma(1, b, c), fma(1, d, a))
-
-
-@kernel(f"{BATCH}, u4[::1], i8[::1], {RULE}, {BATCH}")
+@kernel
 def thin(
     part: int,
     parts: int,
-    indptr: Array,
-    indices: Array,
-    values: Array,
-    codes: Array,
-    nodes: Array,
-    keys: Array,
-    clock: Array,
-    limits: Array,
-    kept_indptr: Array,
-    kept_indices: Array,
-    kept_values: Array,
+    indptr: Words2,
+    indices: Words2,
+    values: Floats2,
+    codes: Words1,
+    nodes: Integers1,
+    keys: Words1,
+    clock: Integers1,
+    site: int,
+    value_threshold: int,
+    row_threshold: int,
+    kept_indptr: Words2,
+    kept_indices: Words2,
+    kept_values: Floats2,
 ) -> None:
-    """Each seed's matrix of the entries that survive its dropout."""
-    source, drops_rows = (indices[0], values[0], codes), limits[2] > 0
-    for seed in range(*share(part, parts, len(keys))):
-        target, rule = (kept_indices[seed], kept_values[seed]), seed_rule(keys, clock, limits, seed)
-        end = kept_indptr[seed, 0] = 0
+    """From one matrix X, each seed's dropout(X), which holds only the entries that stay."""
+    source = (indices[0], values[0], codes)
+    drops_rows = row_threshold > 0
+    first_seed, stop_seed = share(part, parts, len(keys))
+    for seed in range(first_seed, stop_seed):
+        target = (kept_indices[seed], kept_values[seed])
+        rule = seed_rule(keys, clock, site, value_threshold, row_threshold, seed)
+        kept = 0
+        kept_indptr[seed, 0] = 0
         for row in range(len(nodes)):
-            start, stop = np.int64(indptr[0, row]), np.int64(indptr[0, row + 1])
-            if not drops_rows or row_stays(keys, clock, limits, seed, nodes[row]):
-                while start < stop:
-                    end += keep_entries(source, start, stop - start, target, end, rule)
-                    start += LANES
-            kept_indptr[seed, row + 1] = end
+            entry = np.int64(indptr[0, row])
+            stop = np.int64(indptr[0, row + 1])
+            if not drops_rows or row_stays(keys, clock, row_threshold, seed, nodes[row]):
+                while entry < stop:
+                    kept += keep_entries(source, entry, stop - entry, target, kept, rule)
+                    entry += LANES
+            kept_indptr[seed, row + 1] = kept
 
 
 @helper
-def _first_row(indptr: Array, part: int, parts: int) -> int:
-    """Where a part starts, if all are to have the same work."""
-    low, high = 0, len(indptr) - 1
-    before = (indptr[high] + ROW_COST * high) * part // parts
+def _matrix_of_seed(indptr: Words2, indices: Words2, values: Floats2, seed: int) -> Csr:
+    which = seed % len(indptr)
+    return Csr(indptr[which], indices[which], values[which])
+
+
+@helper
+def _row_times(matrix: Csr, row: int, w: Floats2, column: int, zero: Any) -> Any:
+    """Σ_j matrix[row, j] · w[j, column:]. Four running sums hide the latency of each."""
+    indptr, indices, values = matrix
+    entry = np.uint64(indptr[np.uint64(row)])
+    stop = np.uint64(indptr[np.uint64(row + 1)])
+    sum0 = sum1 = sum2 = sum3 = zero
+    while entry + RUNNING_SUMS <= stop:
+        sum0 = fma(values[entry], load(w, indices[entry], column, zero), sum0)
+        entry += ONE
+        sum1 = fma(values[entry], load(w, indices[entry], column, zero), sum1)
+        entry += ONE
+        sum2 = fma(values[entry], load(w, indices[entry], column, zero), sum2)
+        entry += ONE
+        sum3 = fma(values[entry], load(w, indices[entry], column, zero), sum3)
+        entry += ONE
+    while entry < stop:
+        sum0 = fma(values[entry], load(w, indices[entry], column, zero), sum0)
+        entry += ONE
+    return add(add(sum1, sum2), add(sum3, sum0))
+
+
+@helper
+def _first_row(indptr: Words1, part: int, parts: int) -> int:
+    """The row at which a part starts, if all are to have the same work. It is found by bisection."""
+    rows = len(indptr) - 1
+    earlier_work = (indptr[rows] + ROW_COST * rows) * part // parts
+    low = 0
+    high = rows
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if indptr[middle] + ROW_COST * middle < before else (low, middle)
+        if indptr[middle] + ROW_COST * middle < earlier_work:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 
 @helper
-def _gather(matrix: Any, start: int, stop: int, w: Array, out: Array, lanes: int, zero: Any) -> None:
-    indptr, indices, _ = matrix
-    width, asked, end = out.shape[1], np.int64(indptr[start]), np.int64(indptr[stop])
+def _gather(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2, zero: Any) -> None:
+    """out[start:stop] = matrix[start:stop] @ w."""
+    width = out.shape[1]
+    lanes = lanes_of(zero)
+    prefetched = np.int64(matrix.indptr[start])  # the entries before this one have had their rows of w asked for
+    stop_entry = np.int64(matrix.indptr[stop])
     for row in range(start, stop):
         if w.size > CACHED:
-            while asked < min(end, indptr[row + 1] + 4 + AHEAD * LANES // width):
+            entries_ahead = FEWEST_ENTRIES_AHEAD + AHEAD * LANES // width
+            while prefetched < min(stop_entry, matrix.indptr[row + 1] + entries_ahead):
                 for column in range(0, width, LANES):
-                    prefetch(w, indices[asked], column)
-                asked += 1
+                    prefetch(w, matrix.indices[prefetched], column)
+                prefetched += 1
         if width <= lanes:
             store(out, row, 0, _row_times(matrix, row, w, 0, zero))
         else:
@@ -94,76 +151,88 @@ def _gather(matrix: Any, start: int, stop: int, w: Array, out: Array, lanes: int
                 store(out, row, column, _row_times(matrix, row, w, column, zero))
 
 
-@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1]")
-def product(part: int, parts: int, indptr: Array, indices: Array, values: Array, w: Array, out: Array) -> None:
+@kernel
+def product(part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, w: Floats3, out: Floats3) -> None:
+    """out[S, rows, width] = X @ w[S, features, width]. The parts share the rows."""
     seeds, _, width = out.shape
+    lanes = lanes_for(width)
     for seed in range(seeds):
-        own = seed % len(indptr)
-        matrix = indptr[own], indices[own], values[own]
-        start, stop = _first_row(indptr[own], part, parts), _first_row(indptr[own], part + 1, parts)
-        if min(width, WIDEST) > 2 * LANES:
-            _gather(matrix, start, stop, w[seed], out[seed], 64, zeros(64))
-        elif min(width, WIDEST) > LANES:
-            _gather(matrix, start, stop, w[seed], out[seed], 32, zeros(32))
+        matrix = _matrix_of_seed(indptr, indices, values, seed)
+        start = _first_row(matrix.indptr, part, parts)
+        stop = _first_row(matrix.indptr, part + 1, parts)
+        if lanes == QUADRUPLE_LANES:
+            _gather(matrix, start, stop, w[seed], out[seed], zeros(QUADRUPLE_LANES))
+        elif lanes == DOUBLE_LANES:
+            _gather(matrix, start, stop, w[seed], out[seed], zeros(DOUBLE_LANES))
         else:
-            _gather(matrix, start, stop, w[seed], out[seed], 16, zeros(16))
+            _gather(matrix, start, stop, w[seed], out[seed], zeros(LANES))
 
 
-# A wide dense matrix may not fit the cache, though a strip of it would if its rows lay side by side. So these two
-# work on a copy of one strip at a time, which `panels` has room for.
-
-
-@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
+@kernel
 def product_by_strips(
-    part: int, parts: int, indptr: Array, indices: Array, values: Array, w: Array, panels: Array, out: Array
+    part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, w: Floats3, panels: Floats3, out: Floats3
 ) -> None:
-    (seeds, rows, width), panel, zero = out.shape, panels[part], zeros(64)
-    strips = -(-width // STRIP)
-    for task in range(*share(part, parts, seeds * strips)):
-        seed, column = task // strips, task % strips * STRIP
-        own, weights, result = seed % len(indptr), w[seed], out[seed]
-        matrix = indptr[own], indices[own], values[own]
-        for row in range(len(panel)):
-            store(panel, row, 0, load(weights, row, column, zero))
+    """The same as `product`. The parts share the tasks, each of which is one strip of one seed."""
+    seeds, rows, width = out.shape
+    panel = panels[part]
+    strips = blocks_in(width, STRIP)
+    first_task, stop_task = share(part, parts, seeds * strips)
+    for task in range(first_task, stop_task):
+        seed, strip = divmod(task, strips)
+        column = strip * STRIP
+        matrix = _matrix_of_seed(indptr, indices, values, seed)
+        weights = w[seed]
+        result = out[seed]
+        for feature in range(len(panel)):
+            store(panel, feature, 0, load(weights, feature, column, zeros(STRIP)))
         for row in range(rows):
             for lane in range(0, STRIP, LANES):
-                prefetch(result, row + 4, column + lane)
+                prefetch(result, row + WRITTEN_ROWS_AHEAD, column + lane)
             for lane in range(0, min(STRIP, width - column), WIDEST):
                 store(result, row, column + lane, _row_times(matrix, row, panel, lane, zeros(WIDEST)))
 
 
 @helper
-def _scatter(matrix: Any, g: Array, column: int, out: Array, lanes: int, zero: Any) -> None:
+def _scatter(matrix: Csr, g: Floats2, column: int, sums: Floats2, zero: Any) -> None:
+    """sums = matrixᵀ @ g[:, column : column + STRIP]. Each row of g is added to the rows that its entries name."""
     indptr, indices, values = matrix
     width = min(STRIP, g.shape[1] - column)
-    for row in range(len(out)):
+    lanes = lanes_of(zero)
+    for feature in range(len(sums)):
         for lane in range(0, width, lanes):
-            store(out, row, lane, zero)
+            store(sums, feature, lane, zero)
     for row in range(len(g)):
         for lane in range(0, width, LANES):
-            prefetch(g, row + 8, column + lane)
+            prefetch(g, row + READ_ROWS_AHEAD, column + lane)
         for lane in range(0, width, lanes):
             signal = load(g, row, column + lane, zero)
-            for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-                store(out, indices[at], lane, fma(values[at], signal, load(out, indices[at], lane, zero)))
+            for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                so_far = load(sums, indices[entry], lane, zero)
+                store(sums, indices[entry], lane, fma(values[entry], signal, so_far))
 
 
-@kernel(f"{BATCH}, f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1]")
+@kernel
 def product_t(
-    part: int, parts: int, indptr: Array, indices: Array, values: Array, g: Array, panels: Array, out: Array
+    part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, g: Floats3, panels: Floats3, out: Floats3
 ) -> None:
-    """A result of one strip needs no panel."""
-    seeds, _, width = g.shape
-    strips = -(-width // STRIP)
-    for task in range(*share(part, parts, seeds * strips)):
-        seed, column = task // strips, task % strips * STRIP
-        own, result = seed % len(indptr), out[seed]
-        matrix, sums = (indptr[own], indices[own], values[own]), panels[part] if strips > 1 else result
-        if min(width, WIDEST) > 2 * LANES:
-            _scatter(matrix, g[seed], column, sums, 64, zeros(64))
-        elif min(width, WIDEST) > LANES:
-            _scatter(matrix, g[seed], column, sums, 32, zeros(32))
+    """out[S, features, width] = Xᵀ @ g[S, rows, width]. The parts share the tasks, each one strip of one seed."""
+    seeds, features, width = out.shape
+    lanes = lanes_for(width)
+    strips = blocks_in(width, STRIP)
+    needs_panel = strips > 1
+    first_task, stop_task = share(part, parts, seeds * strips)
+    for task in range(first_task, stop_task):
+        seed, strip = divmod(task, strips)
+        column = strip * STRIP
+        matrix = _matrix_of_seed(indptr, indices, values, seed)
+        result = out[seed]
+        sums = panels[part] if needs_panel else result
+        if lanes == QUADRUPLE_LANES:
+            _scatter(matrix, g[seed], column, sums, zeros(QUADRUPLE_LANES))
+        elif lanes == DOUBLE_LANES:
+            _scatter(matrix, g[seed], column, sums, zeros(DOUBLE_LANES))
         else:
-            _scatter(matrix, g[seed], column, sums, 16, zeros(16))
-        for row in range(len(sums) if strips > 1 else 0):
-            store(result, row, column, load(sums, row, 0, zeros(64)))
+            _scatter(matrix, g[seed], column, sums, zeros(LANES))
+        if needs_panel:
+            for feature in range(features):
+                store(result, feature, column, load(sums, feature, 0, zeros(STRIP)))
