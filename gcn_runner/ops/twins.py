@@ -111,7 +111,7 @@ class Twins:
         dz = g.new_zeros(seeds, sizes[-1], terms, width)
         dcoefs = []
         t = g.transpose(0, 1)
-        previous = None
+        previous: Tensor | None = None
         for k, rows in enumerate(sizes):
             if k > 0:
                 before_previous = previous

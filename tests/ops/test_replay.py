@@ -1,10 +1,14 @@
 """A repeated step gives what running it gives. It is replayed where that is safe, and only there."""
 
+import logging
+
+import networkx as nx
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
+import gcn_runner
 from gcn_runner.ops.dropout import Draw
 from gcn_runner.ops.primitives import Rates
 
@@ -65,6 +69,14 @@ def written_constant(ops, z, draw):
     return (z * torch.ones_like(z).mul_(z.detach())).mean((1, 2))
 
 
+def written_number(ops, z, draw):
+    total = torch.tensor(1.0)
+    total += z.detach().mean()
+    scaled = z * total
+    scaled[:, 0] = 2.0
+    return scaled.square().mean((1, 2))
+
+
 def operation_of_two_results(ops, z, draw):
     return z.sort(2).values.cumprod(2).square().mean((1, 2))
 
@@ -108,7 +120,7 @@ def noise_from_torch(ops, z, draw):
     return (z * torch.randn_like(z)).mean((1, 2))
 
 
-def written_numbers(ops, z, draw):
+def written_list(ops, z, draw):
     total = torch.tensor([0.0] * SEEDS)
     total += z.mean((1, 2))
     return total
@@ -123,6 +135,7 @@ REPLAYABLE = [
     random_pairs,
     noisy_states,
     written_constant,
+    written_number,
     operation_of_two_results,
 ]
 NOT_REPLAYABLE = [
@@ -135,7 +148,7 @@ NOT_REPLAYABLE = [
     epoch,
     noise_from_numpy,
     noise_from_torch,
-    written_numbers,
+    written_list,
 ]
 
 
@@ -192,3 +205,27 @@ def test_plain_torch_operations_and_keyed_randomness_are_replayed(kernels, loss_
 @pytest.mark.parametrize("loss_of", NOT_REPLAYABLE)
 def test_a_step_that_a_replay_would_freeze_runs_each_time(kernels, loss_of):
     assert steps_run_for(loss_of, kernels) == EPOCHS
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "model=gcn",
+        "model=cheb K=2",
+        "model=gcn2 model.layers=3",
+        "model=tuned_gcn model.hidden=8 model.layers=2",
+        "model=jacobi K=3",
+        "model=bernnet K=3",
+        "model=dagnn K=3",
+        "model=grand K=3",
+        "model=spectral",
+    ],
+)
+def test_the_built_in_models_are_replayed(kernels, words, caplog):
+    """One that is not would give the same numbers, only several times slower."""
+    graph = nx.karate_club_graph()
+    settings = [*words.split(), "device=cpu", "split=fraction", "split.train=0.4", "split.val=0.3", "train.epochs=2"]
+    with caplog.at_level(logging.DEBUG, "gcn_runner.ops.replay.tape"):
+        gcn_runner.train(graph, *settings, label="club")
+    assert "The step is replayed" in caplog.text
+    assert "not replayed" not in caplog.text

@@ -198,17 +198,17 @@ def _scatter(matrix: Csr, g: Floats2, column: int, sums: Floats2, zero: Any) -> 
     indptr, indices, values = matrix
     width = min(STRIP, g.shape[1] - column)
     lanes = lanes_of(zero)
-    for feature in range(len(sums)):
+    for row in range(len(sums)):
         for lane in range(0, width, lanes):
-            store(sums, feature, lane, zero)
+            store(sums, row, lane, zero)
     for row in range(len(g)):
         for lane in range(0, width, LANES):
             prefetch(g, row + READ_ROWS_AHEAD, column + lane)
         for lane in range(0, width, lanes):
             signal = load(g, row, column + lane, zero)
             for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-                so_far = load(sums, indices[entry], lane, zero)
-                store(sums, indices[entry], lane, fma(values[entry], signal, so_far))
+                feature = indices[entry]
+                store(sums, feature, lane, fma(values[entry], signal, load(sums, feature, lane, zero)))
 
 
 @kernel

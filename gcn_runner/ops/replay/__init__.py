@@ -7,7 +7,7 @@ A replay runs no Python of the step's, so it would freeze whatever that Python c
 in full each time if it:
 
 - reads a tensor's values, by `.item()`, `.tolist()`, `.numpy()` or `if tensor:`, or reads `Draw.epoch`;
-- makes a tensor from a NumPy array or from Python numbers, which includes indexing by either;
+- makes a tensor from a NumPy array or from a list, which includes indexing by either;
 - has a shape that depends on values, as after indexing by a mask;
 - draws from torch's generator, or uses one of torch's sparse tensors.
 

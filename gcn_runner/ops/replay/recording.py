@@ -18,7 +18,7 @@ from gcn_runner.ops.replay.calls import TORCH_ROW, row_of
 aten = torch.ops.aten
 
 Add = Callable[[Tensor, Tensor], Tensor]
-Operation = Callable[[], Any]
+Operation = Callable[..., Any]
 
 # With one of these, a step may take another course each time.
 UNPREDICTABLE = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape, torch.Tag.nondeterministic_seeded}
@@ -82,13 +82,21 @@ class Recording(TorchDispatchMode):
 
     def _obstacle_in(self, func: Any, args: Any) -> str | None:
         if func is aten.lift_fresh.default:  # torch's notice of a tensor made from an array or from numbers
-            (tensor,) = args
-            is_from_a_kernel = tensor.numel() == 0 or self._workspace.owns(tensor)
-            return None if is_from_a_kernel else "it makes a tensor from an array or from numbers"
+            return self._obstacle_in_making(*args)
         if UNPREDICTABLE.intersection(func.tags) and not _is_indexing_by_integers(func, args):
             return f"{func} may take another course each time"
         if any(isinstance(arg, Tensor) and arg.layout != torch.strided for arg in args):
             return f"{func} takes a sparse tensor"
+        return None
+
+    def _obstacle_in_making(self, tensor: Tensor) -> str | None:
+        if tensor.numel() == 0 or self._workspace.owns(tensor):  # a kernel's result
+            return None
+        if tensor.dim() > 0:
+            return "it makes a tensor from an array or from a list"
+        # One number, as in `x[0] = 1`, is a constant like any other Python number.
+        self._kept_alive.append(tensor)
+        self._refills[_storage_address(tensor)] = partial(self._alias(tensor).fill_, tensor.item())
         return None
 
     def _sum_in_kernel(self, x: Tensor, y: Tensor) -> Tensor:

@@ -44,6 +44,7 @@ class Tape:
         else:
             self._replay = _Replay(self._workspace, recording)
             self._result = result
+            log.debug("The step is replayed, as %d calls.", len(recording.rows))
         return result
 
 
