@@ -210,8 +210,8 @@ def test_a_replay_on_threads_equals_running_every_epoch_and_a_seed_equals_itself
     kernels, words, monkeypatch
 ):
     words = (*words.split(), "train.epochs=6")
-    for name in ("workspace.WORTH_A_PART", "tape.WORTH_WAKING"):
-        monkeypatch.setattr(f"gcn_runner.ops.kernels.{name}", 1)
+    monkeypatch.setattr("gcn_runner.ops.kernels.workspace.WORTH_A_PART", 1)
+    monkeypatch.setattr("gcn_runner.ops.replay.tape.WORTH_WAKING", 1)
     (replayed,) = train(kernels, *words, seeds=[2])[1]
     assert_allclose(train(replace(kernels, threads=1), *words, seeds=range(3))[1][2], replayed, rtol=1e-4)
     assert_allclose(train(DOUBLE, *words, seeds=[2])[1][0][:, ::2], replayed[:, ::2], rtol=5e-3)
