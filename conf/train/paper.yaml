@@ -2,6 +2,10 @@
 name: paper
 epochs: 200
 lr: 0.01
+lr_decay: 1.0  # multiplies the rate after each epoch
+optimizer: adam  # or sgd
+momentum: 0.9    # of sgd
+batch_size: null  # all training items in every step
 weight_decay: 5e-4
 decay: first  # the first layer's matrices, or all parameters
 stop: window  # or patience, either, none

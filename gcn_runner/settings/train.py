@@ -1,5 +1,6 @@
 """How a model is trained. docs/configuration.md explains each setting."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -36,12 +37,22 @@ class Train(Group):
     views: Annotated[Count, Field(le=64)] = 2
     temperature: Annotated[Positive, Field(le=1)] = 0.5
     node_dropout: Share = 0.5
+    batch_size: Count | None = None
+    optimizer: Literal["adam", "sgd"] = "adam"
+    momentum: Share = 0.9
+    lr_decay: Annotated[Positive, Field(le=1)] = 1.0
 
     @property
     def keeps_best(self) -> bool:
         if self.keep == "auto":
             return self.stop in ("patience", "either")
         return self.keep == "best"
+
+    def steps_per_epoch(self, items: int) -> int:
+        """How many batches this many training items make."""
+        if self.batch_size is None:
+            return 1
+        return math.ceil(items / self.batch_size)
 
     def idle(self) -> dict[str, str]:
         """The settings that bear on no result, each with the reason."""
@@ -55,6 +66,8 @@ class Train(Group):
         if not self.consistency:
             for name in ("views", "temperature", "node_dropout"):
                 reasons[name] = "it goes with train=consistency"
+        if self.optimizer != "sgd":
+            reasons["momentum"] = "it goes with train.optimizer=sgd"
         return reasons
 
     def in_effect(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A cohort is the seeds of a chunk that are still training. They take each step together, on the seed axis."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -12,78 +13,103 @@ from torch import Tensor
 from gcn_runner.nn.model import Weights
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.dropout import Draw
-from gcn_runner.training.lesson import Lesson
+from gcn_runner.training.lesson import Batch, Lesson
 from gcn_runner.training.objectives.interface import Loss, Objective
-from gcn_runner.training.optimizer import Adam
+from gcn_runner.training.optimizer import OPTIMIZERS, Optimizer
 from gcn_runner.training.records import Row
 
 
-class Epoch(NamedTuple):
-    """The tensors that an epoch leaves. The training loss is from before its step, and the others from after."""
+class Step(NamedTuple):
+    """The tensors that a step leaves. The training loss is from before it, and the others from after."""
 
     train: Loss
     validation: Loss | None = None
     val_outputs: Tensor | None = None
 
 
-def epoch(ops: Ops, lesson: Lesson, adam: Adam, draw: Draw) -> Epoch:
-    """One step of Adam, and then a validation pass."""
-    forward = partial(lesson.model.forward, ops, adam.weights)
+def step(ops: Ops, lesson: Lesson, optimizer: Optimizer, draw: Draw, batch: Batch, ends_epoch: bool) -> Step:
+    """One step of the optimizer and, at the end of an epoch, a validation pass."""
+    forward = partial(lesson.model.forward, ops, optimizer.weights)
     with torch.enable_grad():
-        loss = lesson.objective.loss(ops, partial(forward, lesson.view), draw)
-        gradients = adam.gradients(loss.value)
-    adam.step(gradients, draw.clock)
-    if lesson.validation is None:
-        return Epoch(loss)
+        loss = batch.objective.loss(ops, partial(forward, batch.view), draw)
+        gradients = optimizer.gradients(loss.value)
+    optimizer.step(gradients, draw.clock)
+    if lesson.validation is None or not ends_epoch:
+        return Step(loss)
     val_outputs = forward(lesson.validation_view)
-    return Epoch(loss, lesson.validation.compare(ops, val_outputs), val_outputs)
+    return Step(loss, lesson.validation.compare(ops, val_outputs), val_outputs)
 
 
 class Cohort:
+    """Each seed has its own order of batches, so a lesson with several batches is for a cohort of one."""
+
     def __init__(self, ops: Ops, lesson: Lesson, seeds: np.ndarray) -> None:
+        assert len(seeds) == 1 or lesson.steps_per_epoch == 1
+        settings = lesson.settings
         self._ops = ops
         self._lesson = lesson
-        self._adam = Adam(ops, lesson.model.initial(seeds), lesson.model.rates(lesson.settings))
-        self._draw = Draw.of(seeds)
-        self._prepare_epoch()
+        self._first_seed = int(seeds[0])
+        self._optimizer = OPTIMIZERS[settings.optimizer](
+            ops, lesson.model.initial(seeds), lesson.model.rates(settings), settings
+        )
+        self._draw = Draw.of(seeds)  # its clock counts the steps
+        self._epochs = 0
+        self._prepare_steps()
 
-    def _prepare_epoch(self) -> None:
-        """The backend may record the epoch's first run, and replay that for the others."""
-        self._epoch = self._ops.primitives.repeated(partial(epoch, self._ops, self._lesson, self._adam, self._draw))
+    def _prepare_steps(self) -> None:
+        """If all steps are alike, the backend may record the first, and replay that for the others."""
+        lesson = self._lesson
+        self._step: Callable[[Batch, bool], Step] = partial(step, self._ops, lesson, self._optimizer, self._draw)
+        if lesson.steps_per_epoch == 1 and lesson.settings.lr_decay == 1:
+            replay = self._ops.primitives.repeated(partial(self._step, lesson.whole_batch, True))
+            self._step = lambda batch, ends_epoch: replay()
 
     @property
     def weights(self) -> Weights:
-        return self._adam.weights
+        return self._optimizer.weights
 
     def reduce_to(self, members: list[int]) -> None:
         """Go on with the seeds at these positions only."""
-        self._adam.reduce_to(members)
+        self._optimizer.reduce_to(members)
         self._draw = replace(self._draw, keys=self._draw.keys[members])
-        self._prepare_epoch()
+        self._prepare_steps()
 
-    def run_epoch(self) -> list[Row]:
-        """A row for each seed. Its losses include the L2 penalty of the weights that they were measured with."""
+    def run_epoch(self, tick: Callable[[float], None]) -> list[Row]:
+        """A row for each seed. Its losses include the L2 penalty of the weights that they were measured with.
+
+        The training loss and tally are means over the batches. `tick` hears each step's share of the seeds' epochs.
+        """
         lesson = self._lesson
-        self._draw.clock[0] += 1
-        penalties = self._adam.penalties()
-        tensors: Epoch = self._epoch()
-        train_losses = _penalized(tensors.train, penalties)
-        train_tallies = _tallies(tensors.train, lesson.objective)
+        steps = lesson.steps_per_epoch
+        self._epochs += 1
+        losses = []
+        tallies = []
+        for number, batch in enumerate(lesson.batches(self._first_seed, self._epochs), start=1):
+            self._draw.clock[0] += 1
+            penalties = self._optimizer.penalties()
+            tensors = self._step(batch, number == steps)
+            losses.append(_penalized(tensors.train, penalties))
+            tallies.append(_tallies(tensors.train, batch.objective))
+            tick(len(penalties) / steps)
+        if lesson.settings.lr_decay != 1:
+            self._optimizer.slow_down(lesson.settings.lr_decay)
+        return list(map(Row, _means(losses), _means(tallies), *self._validation_columns(tensors)))
+
+    def _validation_columns(self, tensors: Step) -> list[list[float]]:
+        """The seeds' losses, their tallies and their monitored scores, if there was a validation pass."""
+        lesson = self._lesson
         if lesson.validation is None or tensors.validation is None:
-            return list(map(Row, train_losses, train_tallies))
-
+            return []
         if lesson.settings.val_penalty:
-            val_losses = _penalized(tensors.validation, self._adam.penalties())
+            losses = _penalized(tensors.validation, self._optimizer.penalties())
         else:
-            val_losses = tensors.validation.value.tolist()
-        val_tallies = _tallies(tensors.validation, lesson.validation)
+            losses = tensors.validation.value.tolist()
+        tallies = _tallies(tensors.validation, lesson.validation)
         if lesson.monitored is lesson.target.tallied:
-            val_scores = val_tallies
-        else:
-            val_scores = self._monitored_scores(tensors)
-        return list(map(Row, train_losses, train_tallies, val_losses, val_tallies, val_scores))
+            return [losses, tallies, tallies]
+        return [losses, tallies, self._monitored_scores(tensors)]
 
-    def _monitored_scores(self, tensors: Epoch) -> list[float]:
+    def _monitored_scores(self, tensors: Step) -> list[float]:
         assert tensors.val_outputs is not None
         lesson = self._lesson
         scores = []
@@ -103,3 +129,8 @@ def _tallies(loss: Loss, objective: Objective) -> list[float]:
     if loss.tally is None:
         return [math.nan] * len(loss.value)
     return [total / objective.tallied_items for total in loss.tally.tolist()]
+
+
+def _means(by_batch: list[list[float]]) -> list[float]:
+    """Each seed's mean over the batches."""
+    return [sum(values) / len(values) for values in zip(*by_batch, strict=True)]

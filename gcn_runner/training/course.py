@@ -39,8 +39,8 @@ class Course:
             self.kept_epoch = len(self.rows)
 
     @property
-    def epochs_settled(self) -> int:
-        """The latest epoch and, if the course is over, all those that will not be run."""
+    def epochs_spared(self) -> int:
+        """The planned epochs that will not be run, which is known once the course is over."""
         if not self.is_over:
-            return 1
-        return 1 + self._planned_epochs - len(self.rows)
+            return 0
+        return self._planned_epochs - len(self.rows)

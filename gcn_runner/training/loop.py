@@ -24,10 +24,11 @@ def fit(ops: Ops, lesson: Lesson, seeds: np.ndarray, tick: Callable[[float], Non
 
     running = courses
     while running:
-        for course, row in zip(running, cohort.run_epoch(), strict=True):
+        for course, row in zip(running, cohort.run_epoch(tick), strict=True):
             course.observe(row)
+            if course.epochs_spared:
+                tick(course.epochs_spared)
         _keep_weights(cohort.weights, kept, running)
-        tick(sum(course.epochs_settled for course in running))
 
         going_on = [member for member, course in enumerate(running) if not course.is_over]
         if len(going_on) < len(running):

@@ -44,7 +44,8 @@ def train_all(
         for number, split in enumerate(splits):
             lesson = Lesson.of(model_on(split), target, split, settings)
             trainer = SplitTrainer(number, lesson, lesson.views_to_score(), layout.threads, pool.tick)
-            for chunk_seeds in layout.chunks:
+            chunks = layout.chunks if lesson.steps_per_epoch == 1 else seeds[:, None]  # see `Cohort`
+            for chunk_seeds in chunks:
                 pending.append(pool.submit(trainer.train_within_memory, chunk_seeds))
                 if len(pending) > most_pending:
                     yield from result_of(pending.popleft())

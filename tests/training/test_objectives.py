@@ -23,7 +23,7 @@ def edgeless(labels, names):
 def assert_equals_torch(backend, target, train, rules, outputs, expected):
     """`outputs` is `[passes, nodes, outputs]`, and `expected` is its loss."""
     (gradient,) = torch.autograd.grad(expected, outputs, retain_graph=True)
-    objective, _ = objectives_of(target, Split(train, train[:0], train[:0]), rules, backend)
+    objective = objectives_of(target, Split(train, train[:0], train[:0]), rules, backend).train_on(train)
     passes = iter(outputs.to(backend.dtype)[:, None, objective.items])
     with backend.ops() as ops:
         loss = objective.loss(ops, lambda draw: next(passes), Draw.of(np.arange(1), 1)).value

@@ -67,10 +67,11 @@ def objectives(target: Target, split: Split, settings: Train, backend: Backend) 
         sizes = np.bincount(target.truth(split.train), minlength=target.outputs)
         class_weights = 1 / np.maximum(sizes, 1)
 
-    supervised = CrossEntropy(split.train, target.truth(split.train), class_weights, backend)
-    validation = None
-    if len(split.val):
-        validation = CrossEntropy(split.val, target.truth(split.val), class_weights, backend)
-    if settings.consistency:
-        return Objectives(Consistency(supervised, target.graph.nodes, settings), validation)
-    return Objectives(supervised, validation)
+    def cross_entropy(items: np.ndarray) -> CrossEntropy:
+        return CrossEntropy(items, target.truth(items), class_weights, backend)
+
+    def consistency(items: np.ndarray) -> Consistency:
+        return Consistency(cross_entropy(items), target.graph.nodes, settings)
+
+    validation = cross_entropy(split.val) if len(split.val) else None
+    return Objectives(consistency if settings.consistency else cross_entropy, validation)

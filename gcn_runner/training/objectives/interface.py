@@ -50,7 +50,10 @@ class Supervised(Objective):
 
 
 class Objectives(NamedTuple):
-    """Those of one split. There is none for validation if the split has no items for it."""
+    """Those of one split. There is none for validation if the split has no items for it.
 
-    train: Objective
+    `train_on` gives the objective of a batch: all of the split's training items, or some of them.
+    """
+
+    train_on: Callable[[np.ndarray], Objective]
     validation: Supervised | None
