@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gcn_runner.assembly.code import load_code
+from gcn_runner.assembly.fitting import announce_fit, checked_error
 from gcn_runner.assembly.models import SHIPPED, Blueprint, backend_of, build
 from gcn_runner.errors import UserError
 from gcn_runner.results.checkpoint import Checkpoint, TrainedRun
 from gcn_runner.settings.run import Settings
+from gcn_runner.spectral.filter import Filter
 from gcn_runner.targets.target import Calibration, Scores, Target, calibrated
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
@@ -103,9 +105,19 @@ def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: M
             propagator.lambda_max,
             trained_lambda_max,
         )
+    if propagator and propagator.filter.fit:
+        _announce_new_fit(checkpoint, propagator.filter)
     without_gradients = seed_bytes(model.backend, model.footprint) / 2
     model.backend.require_memory(without_gradients, "Predicting on this graph", "Use a part of the graph.")
     return model
+
+
+def _announce_new_fit(checkpoint: Checkpoint, filter: Filter) -> None:
+    """For a filter that was trained in the eigenbasis, on a graph that is too large for one."""
+    tolerance = checkpoint.design.tolerance
+    announce_fit(filter, tolerance)
+    if filter.learned:
+        checked_error(filter, tolerance, [filter.learned.values_in(run.weights) for run in checkpoint.trained_runs()])
 
 
 def _weights(model: "Model", run: TrainedRun) -> "Weights":

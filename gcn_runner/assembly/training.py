@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
 from gcn_runner.assembly.models import Blueprint, backend_of, build
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
@@ -123,13 +124,17 @@ class Training:
         compiled = time.perf_counter()
         models(self.splits[0])
         prepared = time.perf_counter()
+        tolerance = self.blueprint.design.tolerance
+        if models.propagator:
+            announce_fit(models.propagator.filter, tolerance)
 
         outcomes = []
         epochs = len(self.splits) * settings.runs * settings.train.epochs
         with progress(self.title, epochs) as advance, closing(self.chunks(models, seeds, advance)) as chunks:
             for chunk in chunks:
                 keep(chunk)
-                outcomes += [replace(outcome, history=np.empty(0)) for outcome in chunk.outcomes]
+                for outcome in with_learned_arguments(chunk, self.blueprint.filter):
+                    outcomes.append(replace(outcome, history=np.empty(0)))
 
         propagator = models.propagator
         circumstances = Circumstances(
@@ -144,6 +149,7 @@ class Training:
             rank=propagator.rank if propagator else None,
             device=str(backend.device),
             threads=backend.threads,
+            fit=fit_record(propagator.filter, tolerance, outcomes) if propagator else None,
         )
         binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
         return Trained(outcomes, circumstances, binding)

@@ -19,7 +19,7 @@ READS = {
     "train": ("dataset", "problem", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
     "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings"),
     "report": ("source",),
-    "spectrum": ("dataset", "problem", "model.method", "source"),
+    "spectrum": ("dataset", "problem", "model", "K", "source"),
     "describe": ("dataset", "problem"),
     "timing": ("dataset", "problem", "model", "K", "train", "device", "seed", "runs"),
     "karate": (
@@ -37,6 +37,7 @@ READS = {
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
 SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
 MODULE_SETTINGS = ("name", "filter", "module", "args", "space")
+RESPONSE_SETTINGS = ("name", "filter", "K", "method", "tolerance", "network", "learn")  # and a filter's arguments
 
 Reasons = dict[str, str]  # for each setting that has no effect, why it has none
 
@@ -78,6 +79,9 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
         reasons |= _under("model", _of_model(settings.model))
         if not settings.model.has_order and not in_sweep:
             reasons["K"] = f"{settings.model.name} has no order"
+    if settings.task == "spectrum":
+        reasons.pop("model.tolerance", None)  # it fits any response
+        reasons |= _under("model", _outside_the_response(settings.model))
     if settings.task == "timing":
         reasons |= _under("train", dict.fromkeys(STOPPING, "task=timing does not validate"))
     return reasons
@@ -85,6 +89,13 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
 
 def _under(group: str, reasons: Reasons) -> Reasons:
     return {f"{group}.{key}": reason for key, reason in reasons.items()}
+
+
+def _outside_the_response(model: ModelSettings) -> Reasons:
+    keys = set(Shared.model_fields)
+    if ":" not in (model.filter or ""):  # any of the options may be an argument of the user's function
+        keys |= set(Options.model_fields)
+    return dict.fromkeys(keys - set(RESPONSE_SETTINGS), "task=spectrum reads only the model's response")
 
 
 def _of_model(model: ModelSettings) -> Reasons:

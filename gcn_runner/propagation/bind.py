@@ -12,7 +12,7 @@ from gcn_runner.propagation.polynomial import Polynomial
 from gcn_runner.settings.model import Design
 from gcn_runner.spectral.eigenbasis import TooLarge
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.spectral.laplacian import largest_eigenvalue
+from gcn_runner.spectral.laplacian import computed_lambda_max
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +52,3 @@ def bind(
     except (TooLarge, OutOfMemory):
         log.info("The graph is too large for its eigenbasis, so the filter is fitted, as with model.method=chebyshev.")
     return fitted()
-
-
-def computed_lambda_max(adjacency: sp.csr_array, self_loops: float) -> float:
-    """Rounded, so that the solver's last digits do not vary the results from machine to machine."""
-    lambda_max = round(largest_eigenvalue(adjacency, self_loops), 12)
-    if lambda_max == 0:  # a graph of nothing but self-loops has L = 0, which any scale suits
-        return 2.0
-    return lambda_max

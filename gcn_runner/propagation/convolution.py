@@ -17,11 +17,10 @@ from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.terms import chebyshev_terms
-from gcn_runner.propagation.bind import computed_lambda_max
 from gcn_runner.spectral.decompose import LARGEST_BLOCK
 from gcn_runner.spectral.eigenbasis import SAME
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.spectral.laplacian import normalized_laplacian, rescaled_laplacian
+from gcn_runner.spectral.laplacian import computed_lambda_max, normalized_laplacian, rescaled_laplacian
 
 SPARSE_COST = 8  # dense multiply-adds that take as long as a sparse one
 EIGH_COPIES = 5  # float64 matrices of the Laplacian's size that decomposing it holds

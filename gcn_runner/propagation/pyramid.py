@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn.functional import max_pool2d
 
 from gcn_runner.ops.backend import Backend
-from gcn_runner.propagation.bind import computed_lambda_max
 from gcn_runner.propagation.convolution import Convolution, convolution
 from gcn_runner.propagation.interface import Cascade
 from gcn_runner.propagation.learned import LearnedTable, learned_coefficients
@@ -16,6 +15,7 @@ from gcn_runner.settings.model import Design
 from gcn_runner.spectral.catalog import cheb
 from gcn_runner.spectral.coarsening import MISSING, Coarsening
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.laplacian import computed_lambda_max
 
 
 @dataclass(frozen=True, eq=False)

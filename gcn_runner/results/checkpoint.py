@@ -21,7 +21,8 @@ from gcn_runner.results.formats import CHECKPOINT_FORMAT
 from gcn_runner.settings.base import Group
 from gcn_runner.settings.model import Design, Order, Shared
 from gcn_runner.settings.problem import Problem
-from gcn_runner.spectral.filter import Filter, basis_from_arrays
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.stored import stored_basis, stored_learning
 from gcn_runner.targets.catalog import TARGETS
 from gcn_runner.targets.target import Calibration, Target
 
@@ -153,8 +154,8 @@ class Checkpoint:
         """None for a torch module. Where its scalars started no longer matters, so they start at 1."""
         if self.index.filter is None:
             return None
-        basis = basis_from_arrays(self.constants)
-        shape = self.index.filter.model_dump()
+        basis = stored_basis(self.constants)
+        shape = self.index.filter.model_dump() | {"learned": stored_learning(self.constants)}
         if not self.index.scalars:
             return Filter(basis, **shape)
         if basis is None:  # it has a scalar for each frequency
@@ -166,9 +167,6 @@ class Checkpoint:
         constants = self.constants
         count = sum(name.startswith("test.") for name in constants)
         return [Split(constants[f"train.{i}"], constants[f"val.{i}"], constants[f"test.{i}"]) for i in range(count)]
-
-    def runs(self) -> Iterator[tuple[TrainedRun, Arrays]]:
-        return ((run, run.weights) for run in self.trained_runs())
 
     def trained_runs(self) -> Iterator[TrainedRun]:
         """Those that did not diverge."""

@@ -13,6 +13,14 @@ from gcn_runner.training.records import Outcome
 
 
 @dataclass(frozen=True)
+class FitRecord:
+    """A fitted filter's order, and its largest error as a share of the response's size."""
+
+    order: int
+    error: float
+
+
+@dataclass(frozen=True)
 class Circumstances:
     """Facts that only training could tell. `rank` is how many frequencies were kept, if not all."""
 
@@ -22,6 +30,7 @@ class Circumstances:
     rank: int | None
     device: str
     threads: int
+    fit: FitRecord | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,8 @@ def entry(outcome: Outcome) -> dict[str, Any]:
     """A seed on a split, as an item of `runs`."""
     scores = {f"{part}_{field}": score for part in outcome.scores for field, score in outcome.scores[part].items()}
     course = {key: getattr(outcome, key) for key in ("epochs", "kept_epoch", "diverged", "stopped_early")}
+    if outcome.learned is not None:
+        course["learned"] = outcome.learned
     return {"seed": outcome.seed, "split": outcome.split} | scores | course
 
 
@@ -68,6 +79,9 @@ class Metrics:
         record = settings.record()
         if isinstance(record["model"].get("space"), dict):  # it is no part of the model
             del record["model"]["space"]
+        circumstances = asdict(self.circumstances)
+        if self.circumstances.fit is None:
+            del circumstances["fit"]
         return {
             "format": FORMAT,
             "dataset": graph.name,
@@ -78,8 +92,8 @@ class Metrics:
             **self.findings.fields,
             **{key: sum(run[key] for run in runs) for key in ("stopped_early", "diverged")},
             **({"tuning": asdict(self.tuning)} if self.tuning else {}),
-            **asdict(self.circumstances),
-            "approximate": self.circumstances.rank is not None,
+            **circumstances,
+            "approximate": self.circumstances.rank is not None or self.circumstances.fit is not None,
             "split": {"name": settings.split.name, "hash": self.split_hash, "count": len(self.splits), **sizes},
             "data": {"hash": graph.hash, **graph.facts},
             "versions": versions(),

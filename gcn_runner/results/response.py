@@ -10,7 +10,8 @@ from gcn_runner.files import Arrays
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.spectral.response import sample
+from gcn_runner.spectral.learned import NUMBERS, PREFIX
+from gcn_runner.spectral.response import Response, sample
 from gcn_runner.spectral.stored import stored_basis
 
 MOST_CHANNELS = 8
@@ -18,7 +19,7 @@ CURVE_POINTS = 201
 
 
 def learned_response(checkpoint: Checkpoint) -> dict[str, Any]:
-    """Each filtering layer's response, as the mean and deviation over the runs."""
+    """Each filtering layer's response, as the mean and deviation over the runs, and any learned arguments."""
     filter = checkpoint.filter
     design = checkpoint.design
     lambda_max = checkpoint.index.lambda_max
@@ -27,19 +28,51 @@ def learned_response(checkpoint: Checkpoint) -> dict[str, Any]:
         raise UserError(f"{design.name} has no frequency response to draw: no one filter serves all its nodes.")
     lam = checkpoint.constants["frequencies"] if filter.basis is None else np.linspace(0, lambda_max, CURVE_POINTS)
     curves = defaultdict(list)
-    for _, weights in checkpoint.runs():
+    arguments = defaultdict(list)
+    for run in checkpoint.trained_runs():
+        weights = run.weights
         response = stored_basis(checkpoint.constants, weights)
         basis = None if response is None else sample(response, 2 * lam / lambda_max)
         for layer in layers:
             for name, curve in _layer_curves(filter, basis, weights, layer).items():
                 curves[name].append(curve)
-    return {
+        for key, values in weights.items():
+            if key.startswith(PREFIX) and key != PREFIX + NUMBERS:
+                arguments[key.removeprefix(PREFIX)].append(values)
+    record: dict[str, Any] = {
         "model": design.name,
         "kind": "gain" if filter.matrices == 1 else "norm",
         "self_loops": filter.self_loops,
         "lambda": lam.tolist(),
         "layers": {name: _mean_and_deviation(by_run) for name, by_run in curves.items()},
     }
+    if arguments:
+        record["arguments"] = {name: _mean_and_deviation(by_run) for name, by_run in arguments.items()}
+        if filter.terms == 1 and not filter.has_scalars:
+            record["start"] = filter.sample(2 * lam / lambda_max)[:, 0].tolist()
+    return record
+
+
+def first_trained_response(checkpoint: Checkpoint) -> Response:
+    """That of the first run's first filtering layer: its terms or, with scalars, their sum in the first channel.
+
+    It is read at 2λ/λmax, as any filter is. A free response is linear between the graph's eigenvalues.
+    """
+    filter = checkpoint.filter
+    assert filter is not None
+    weights = next(checkpoint.trained_runs()).weights
+    first_layer = traits_of(checkpoint.design).response_layers(checkpoint.design)[0]
+    basis = stored_basis(checkpoint.constants, weights)
+    theta = weights.get(f"{first_layer}.theta")
+    if theta is None:
+        assert basis is not None
+        return basis
+    scalars = theta[:, 0] if filter.per_channel else theta
+    if filter.nonnegative:
+        scalars = scalars.clip(0)
+    if basis is None:
+        return lambda lam: np.interp(lam, checkpoint.constants["frequencies"], scalars)
+    return lambda lam: sample(basis, lam) @ scalars
 
 
 def _layer_curves(filter: Filter, basis: np.ndarray | None, weights: Arrays, layer: int) -> dict[str, np.ndarray]:

@@ -22,6 +22,7 @@ from gcn_runner.results.formats import CHECKPOINT_FORMAT
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.stored import filter_arrays
 from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk, Outcome
 
@@ -71,8 +72,10 @@ class CheckpointWriter:
         for number, split in enumerate(splits):
             constants |= {f"{part}.{number}": items for part, items in split.parts.items()}
         if binding:
-            constants |= binding.filter.to_arrays(2 * binding.frequencies / binding.lambda_max)
+            constants |= filter_arrays(binding.filter, 2 * binding.frequencies / binding.lambda_max)
             constants["frequencies"] = binding.frequencies
+        if binding and binding.filter.fit:  # it is stored as the polynomial that it has become
+            design = design.model_copy(update={"method": "auto"})
 
         record = settings.record()
         index = Index(

@@ -130,14 +130,3 @@ class Filter:
         if sizes[last] < NEGLIGIBLE * sizes.max():
             return len(sizes) - 1
         return last
-
-    def to_arrays(self, lam: np.ndarray) -> dict[str, np.ndarray]:
-        from gcn_runner.spectral.stored import filter_arrays
-
-        return filter_arrays(self, lam)
-
-
-def basis_from_arrays(arrays: dict[str, np.ndarray]) -> Response | None:
-    from gcn_runner.spectral.stored import stored_basis
-
-    return stored_basis(arrays)

@@ -1,5 +1,6 @@
 """Fits any response by its Chebyshev series, so that it runs with no eigenvectors (Hammond et al. 2011)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -71,16 +72,26 @@ def fit(response: Response, tolerance: float, order: int | None = None) -> Fit:
     >>> heat.order, f"{heat.miss.error:.1e}"
     (6, '6.9e-05')
     """
-    sufficient = lowest_order(response, tolerance)
     if order is None:
-        order = FALLBACK_ORDER if sufficient is None else sufficient
-    coefficients = series(response, order)
-    jumps = np.zeros(coefficients.shape[1], bool)
-    if sufficient is None:
+        order = lowest_order(response, tolerance)
+    if order is None:
+        order = FALLBACK_ORDER
+    return fits(response, tolerance, [order])[order]
+
+
+def fits(response: Response, tolerance: float, orders: Iterable[int]) -> dict[int, Fit]:
+    """The fit of each order. Only a response that never meets the tolerance is searched for poles and jumps."""
+    if lowest_order(response, tolerance) is None:
         _require_bounded(response)
         jumps = _jumps(response)
+    else:
+        jumps = np.zeros(sample(response, CHECK_POINTS).shape[1], bool)
+    return {order: _fit_at(response, order, jumps) for order in orders}
+
+
+def _fit_at(response: Response, order: int, jumps: np.ndarray) -> Fit:
     damping = np.where(jumps, chebyshev.jackson_damping(order)[:, None], 1.0)
-    coefficients *= damping
+    coefficients = damping * series(response, order)
     return Fit(coefficients, damping, miss_of(response, coefficients), bool(jumps.any()))
 
 

@@ -56,6 +56,14 @@ def largest_eigenvalue(adjacency: sp.csr_array, self_loops: float = 0.0) -> floa
     return _sparse_top(laplacian)
 
 
+def computed_lambda_max(adjacency: sp.csr_array, self_loops: float) -> float:
+    """Rounded, so that the solver's last digits do not vary the results from machine to machine."""
+    lambda_max = round(largest_eigenvalue(adjacency, self_loops), 12)
+    if lambda_max == 0:  # a graph of nothing but self-loops has L = 0, which any scale suits
+        return 2.0
+    return lambda_max
+
+
 def _sparse_top(laplacian: sp.csr_array) -> float:
     """The largest eigenvalue by ARPACK or, where that does not converge, by plain Lanczos."""
     from scipy.sparse.linalg import ArpackNoConvergence, eigsh

@@ -82,13 +82,18 @@ def heat_errors(frequencies: np.ndarray) -> dict[str, list[float]]:
     return errors
 
 
+def indicators(labels: np.ndarray) -> np.ndarray:
+    """`[nodes, labels]`: 1 where a node has that label. A negative label is none."""
+    return (labels[:, None] == np.unique(labels[labels >= 0])).astype(np.float64)
+
+
 def label_energy(adjacency: sp.csr_array, labels: np.ndarray, basis: Eigenbasis | None) -> dict[str, Any]:
     """How the centred one-hot labels Y spread over the bands, and their mean frequency tr(YᵀLY) / tr(YᵀY).
 
     A negative label adds nothing.
     """
     known = labels >= 0
-    signal = (labels[:, None] == np.unique(labels[known])).astype(np.float64)
+    signal = indicators(labels)
     signal[known] -= signal[known].mean(axis=0)
     signal /= np.linalg.norm(signal)
     mean_frequency = float(np.vdot(signal, normalized_laplacian(adjacency) @ signal))

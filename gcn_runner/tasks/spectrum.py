@@ -1,28 +1,36 @@
 """`task=spectrum`: a graph's frequencies, and what filters do to them."""
 
 import logging
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gcn_runner.assembly import inputs
+from gcn_runner.assembly.responses import ModelResponse, chosen_response, trained_response
 from gcn_runner.data.graph import UNLABELLED, Graph
 from gcn_runner.files import write_json
 from gcn_runner.reports.plots.spectrum import plot_spectrum
+from gcn_runner.reports.spectrum import spectrum_text
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.response import learned_response
 from gcn_runner.settings.run import Settings
-from gcn_runner.spectral import survey
+from gcn_runner.spectral import catalog, derivation, survey
 from gcn_runner.spectral.decompose import eigenbasis
+from gcn_runner.spectral.eigenbasis import Eigenbasis
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.laplacian import computed_lambda_max
+from gcn_runner.targets.catalog import target_of
+from gcn_runner.targets.target import Target
 from gcn_runner.tasks import Job
 
 log = logging.getLogger(__name__)
 
 EXACT_NODES = 5000  # up to here, decomposing takes seconds
-SMOOTH = 0.75  # labels whose mean frequency is under this share of the shuffled labels' count as smooth
+DRAWN_NODES = 300  # past this, a drawing of the graph is a tangle
+DEFAULT_MODEL = "gcn"
 
 
 def prepare(settings: Settings) -> Job:
@@ -31,62 +39,123 @@ def prepare(settings: Settings) -> Job:
     log.info("%s", inputs.facts_line(graph))
     learned = learned_response(checkpoint) if checkpoint else None
     identity = [graph.hash, settings.model.method, learned]
-    return Job(f"{graph.name} spectrum", identity, partial(_run, settings, graph, learned))
-
-
-def _run(settings: Settings, graph: Graph, learned: dict[str, Any] | None, folder: Path) -> str:
-    adjacency, small = graph.adjacency, graph.nodes <= EXACT_NODES
-    exact = small or settings.model.method == "exact"
-    basis = eigenbasis(adjacency, 0.0, None, settings.cache_dir) if exact else None
-    plain = survey.eigenvalues(adjacency, 0.0, basis)
-    looped = survey.eigenvalues(adjacency, 1.0, eigenbasis(adjacency, 1.0, None, settings.cache_dir) if small else None)
-    result = {
-        "format": FORMAT,
-        "dataset": graph.name,
-        "data": {"hash": graph.hash, **graph.facts},
-        "lambda_max": plain["max"],
-        "lambda_max_self_loops": looped["max"],
-        "bands": survey.BANDS.tolist(),
-        "eigenvalues": plain,
-        "eigenvalues_self_loops": looped,
-        "growth": survey.growth(adjacency),
-        "heat_error": survey.heat_errors(basis.frequencies if basis else np.linspace(0, plain["max"], 2001)),
-        "labels": None,
-        "shuffled_labels": None,
-        "learned": learned,
-    }
-    known = graph.labels != UNLABELLED
-    if len(np.unique(graph.labels[known])) > 1:
-        shuffled = graph.labels.copy()
-        shuffled[known] = np.random.default_rng(0).permutation(shuffled[known])
-        result["labels"] = survey.label_energy(adjacency, graph.labels, basis)
-        result["shuffled_labels"] = survey.label_energy(adjacency, shuffled, basis)
-    plots = plot_spectrum(folder, result)
-    write_json(folder / "spectrum.json", result)
-    return "\n".join([*_facts(result), f"Plots: {', '.join(plots)}"])
-
-
-def _facts(result: dict[str, Any]) -> list[str]:
-    plain, norms = result["eigenvalues"], result["growth"]
-    lines = [f"λmax is {result['lambda_max']:.5f}, and {result['lambda_max_self_loops']:.5f} with self-loops."]
-    if plain["exact"]:
-        copies = " / ".join(f"{count:,}" for count in plain["multiplicity"].values())
-        lines.append(f"{plain['distinct']:,} distinct eigenvalues; 0 / 1 / 2 occur {copies} times.")
+    if checkpoint and not _names_a_model(settings):
+        response: ModelResponse | None = trained_response(checkpoint)
     else:
-        lines.append("The graph is large, so the distributions are estimates. model.method=exact decomposes it.")
-    lines.append(
-        f"After {survey.STEPS} passes a unit signal has norm {norms['single_param'][-1]:.3g} under I + S, "
-        f"and {norms['gcn'][-1]:.3g} under the renormalized filter."
-    )
-    errors = result["heat_error"]["5"]
-    lines.append(f"Order K misses exp(-5L) by {errors[3]:.2g} at K=3, and by {errors[10]:.2g} at K=10.")
-    if result["labels"]:
-        own, chance = (result[key]["mean_frequency"] for key in ("labels", "shuffled_labels"))
-        if own < SMOOTH * chance:
-            verdict = "They are smooth, so a low-pass model such as gcn suits this graph."
-        elif result["data"]["unlabelled"] > result["data"]["nodes"] / 4:
-            verdict = "Too many nodes have no label for that to say much."
-        else:
-            verdict = "They are not smooth, so try a learned response too, such as model=cheb or model=gpr."
-        lines.append(f"The labels' mean frequency is {own:.2f}, against {chance:.2f} when shuffled. {verdict}")
-    return lines
+        response = chosen_response(settings)
+    if _names_a_model(settings):
+        identity += response.identity if response else [settings.model.name]
+    if response is None:
+        log.info("%s has no one response, so it is left out of the plots.", settings.model.name)
+    problem = checkpoint.index.problem if checkpoint and "problem" not in settings.given else settings.problem
+    spectrum = Spectrum(settings, graph, _groups_of(target_of(problem, graph)), response, learned)
+    return Job(f"{graph.name} spectrum", identity, spectrum.run)
+
+
+def _names_a_model(settings: Settings) -> bool:
+    """`model.method` alone does not: it says how the eigenvalues are found."""
+    typed = [key for key in settings.given if key.partition(".")[0] in ("model", "K") and key != "model.method"]
+    return bool(typed) or settings.model.name != DEFAULT_MODEL
+
+
+def _groups_of(target: Target) -> np.ndarray | None:
+    """Each node's group by its label, or `UNLABELLED`. None unless there are groups to tell apart."""
+    groups = target.labels
+    are_groups_of_nodes = groups.shape == (target.graph.nodes,) and groups.dtype.kind == "i"
+    if not are_groups_of_nodes or len(np.unique(groups[groups != UNLABELLED])) < 2:
+        return None
+    return groups
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Gathers the content of `spectrum.json`, from which the plots and the closing text are made."""
+
+    settings: Settings
+    graph: Graph
+    groups: np.ndarray | None
+    response: ModelResponse | None
+    learned: dict[str, Any] | None
+
+    def run(self, folder: Path) -> str:
+        basis = self._basis(self_loops=0.0)
+        result = {
+            "format": FORMAT,
+            "dataset": self.graph.name,
+            "data": {"hash": self.graph.hash, **self.graph.facts},
+            **self._of_graph(basis),
+            **self._of_labels(basis),
+            "learned": self.learned,
+            **self._of_model(),
+        }
+        plots = plot_spectrum(folder, result)
+        write_json(folder / "spectrum.json", result)
+        return spectrum_text(result, plots)
+
+    def _basis(self, self_loops: float) -> Eigenbasis | None:
+        """None where estimates have to do."""
+        is_asked_for = self.settings.model.method == "exact" and not self_loops
+        if self.graph.nodes > EXACT_NODES and not is_asked_for:
+            return None
+        return eigenbasis(self.graph.adjacency, self_loops, cache_dir=self.settings.cache_dir)
+
+    def _of_graph(self, basis: Eigenbasis | None) -> dict[str, Any]:
+        adjacency = self.graph.adjacency
+        plain = survey.eigenvalues(adjacency, 0.0, basis)
+        with_loops = survey.eigenvalues(adjacency, 1.0, self._basis(self_loops=1.0))
+        frequencies = basis.frequencies if basis else np.linspace(0, plain["max"], 2001)
+        return {
+            "lambda_max": plain["max"],
+            "lambda_max_self_loops": with_loops["max"],
+            "bands": survey.BANDS.tolist(),
+            "eigenvalues": plain,
+            "eigenvalues_self_loops": with_loops,
+            "growth": survey.growth(adjacency),
+            "heat_error": survey.heat_errors(frequencies),
+        }
+
+    def _of_labels(self, basis: Eigenbasis | None) -> dict[str, Any]:
+        if self.groups is None:
+            return {"labels": None, "shuffled_labels": None}
+        labelled = self.groups != UNLABELLED
+        shuffled = self.groups.copy()
+        shuffled[labelled] = np.random.default_rng(0).permutation(shuffled[labelled])
+        return {
+            "labels": survey.label_energy(self.graph.adjacency, self.groups, basis),
+            "shuffled_labels": survey.label_energy(self.graph.adjacency, shuffled, basis),
+        }
+
+    def _of_model(self) -> dict[str, Any]:
+        """The pictures of the response, and of the graph itself if it is small."""
+        result: dict[str, Any] = dict.fromkeys(("response", "merging", "drawing", "impulse"))
+        adjacency = self.graph.adjacency
+        nodes = derivation.largest_component(adjacency)
+        component = adjacency[nodes][:, nodes] if 1 < len(nodes) <= DRAWN_NODES else None
+        if component is not None:
+            result["drawing"] = {"nodes": nodes.tolist(), **derivation.drawing(component)}
+        if self.response is None:
+            return result
+
+        filter = self._with_lambda_max(self.response.filter)
+        tolerance = self.response.tolerance
+        result["response"] = {
+            "model": self.response.model,
+            "trained": self.response.is_trained,
+            "self_loops": filter.self_loops,
+            "lambda_max": filter.lambda_max,
+            **derivation.response_and_fits(filter, tolerance),
+        }
+        if component is not None:
+            result["impulse"] = derivation.impulse(filter, tolerance, component)
+        if self.groups is not None:
+            compared = {DEFAULT_MODEL: catalog.gcn(), self.response.model: filter}
+            result["merging"] = {
+                model: derivation.merging(its_filter, tolerance, adjacency, self.groups)
+                for model, its_filter in compared.items()
+            }
+        return result
+
+    def _with_lambda_max(self, filter: Filter) -> Filter:
+        if filter.lambda_max is not None:
+            return filter
+        return replace(filter, lambda_max=computed_lambda_max(self.graph.adjacency, filter.self_loops))

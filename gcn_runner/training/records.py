@@ -57,6 +57,7 @@ class Outcome:
         breakdown: What the target noted of its outputs on the test items.
         history: `[epochs, history_columns(...)]`.
         blew_up: Whether the training loss ended far above where it began.
+        learned: The values of the filter's learned arguments, if it has any.
     """
 
     seed: int
@@ -69,6 +70,7 @@ class Outcome:
     calibration: Calibration | None = None
     stopped_early: bool = False
     blew_up: bool = False
+    learned: dict[str, Any] | None = None
 
     @property
     def diverged(self) -> bool:

@@ -1,5 +1,5 @@
 filter: heat.py:heat
-degree: null  # not a polynomial, so it is applied in the eigenbasis
+degree: auto  # it is no polynomial, so one is fitted to it
 t: 2.0
 space:
   t: {low: 0.5, high: 8.0, log: true}
