@@ -31,8 +31,8 @@ jobs:
     env:
       GCN_RUNNER_DATA: ${{ github.workspace }}/outputs/data
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - name: Install
