@@ -13,10 +13,18 @@ LOGGER = logging.getLogger("gcn_runner")
 
 def printable(text: str) -> str:
     """`text` with its control characters spelled out, so that a name cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable() or character == "\n":
+        return character
+    return character.encode("unicode_escape").decode()
 
 
 class _Terminal(logging.Handler):
+    """Shows each message once, since a sweep's jobs have much the same to say."""
+
     def __init__(self) -> None:
         super().__init__(logging.INFO)
         self.said: set[str] = set()
@@ -24,7 +32,7 @@ class _Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         text = printable(prefix + record.getMessage())
-        if text not in self.said:  # a sweep's jobs have much the same to say
+        if text not in self.said:
             self.said.add(text)
             print(text, file=sys.stderr, flush=True)
 
@@ -36,29 +44,31 @@ class _Transcripts(logging.Handler):
         super().__init__()
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         self.current: ContextVar[tuple[list[str], ...]] = ContextVar("transcripts", default=())
-        self._counting, self._open, self._level_before = threading.Lock(), 0, logging.NOTSET
+        self._counting = threading.Lock()
+        self._open_transcripts = 0
+        self._level_before = logging.NOTSET
 
     def emit(self, record: logging.LogRecord) -> None:
         for lines in self.current.get():
             lines.append(self.format(record) + "\n")
-        others = [*LOGGER.handlers, *logging.root.handlers]
-        if others == [self] and record.levelno > logging.INFO:  # Python would have shown it, but for this handler
+        is_only_handler = LOGGER.handlers == [self] and not logging.root.handlers
+        if is_only_handler and record.levelno > logging.INFO:  # Python would have shown it, but for this handler
             print(printable(record.getMessage()), file=sys.stderr)
 
     @contextmanager
     def attached(self) -> Iterator[None]:
         with self._counting:
-            if not self._open:
+            if not self._open_transcripts:
                 self._level_before = LOGGER.level
                 LOGGER.addHandler(self)
                 LOGGER.setLevel(logging.INFO)
-            self._open += 1
+            self._open_transcripts += 1
         try:
             yield
         finally:
             with self._counting:
-                self._open -= 1
-                if not self._open:
+                self._open_transcripts -= 1
+                if not self._open_transcripts:
                     LOGGER.removeHandler(self)
                     LOGGER.setLevel(self._level_before)
 
@@ -92,11 +102,7 @@ def transcript() -> Iterator[list[str]]:
 @contextmanager
 def progress(description: str, total: float, status: Callable[[], str] = str) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar and shows its `status`. There is none off a terminal, or in a worker."""
-    is_main = (
-        multiprocessing.current_process().name == "MainProcess"
-        and threading.current_thread() is threading.main_thread()
-    )
-    if not (is_main and sys.stderr and sys.stderr.isatty()):
+    if not _has_the_terminal():
         yield lambda amount: None
         return
     from rich.console import Console
@@ -107,3 +113,9 @@ def progress(description: str, total: float, status: Callable[[], str] = str) ->
         title = escape(printable(description))
         bar = bars.add_task(title, total=total)
         yield lambda amount: bars.update(bar, advance=amount, description=f"{title} {status()}")
+
+
+def _has_the_terminal() -> bool:
+    in_main_process = multiprocessing.current_process().name == "MainProcess"
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    return in_main_process and in_main_thread and sys.stderr is not None and sys.stderr.isatty()

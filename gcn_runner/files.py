@@ -67,8 +67,9 @@ def staged(folder: Path, last: str, outdates: Sequence[str] = ()) -> Iterator[Pa
         stage.mkdir(parents=True)
     try:
         yield stage
-        for path in [path for pattern in (last, *outdates) for path in folder.glob(pattern)]:
-            path.unlink()
+        for pattern in (last, *outdates):
+            for path in list(folder.glob(pattern)):
+                path.unlink()
         for path in sorted(stage.iterdir(), key=lambda path: path.name == last):
             path.replace(folder / path.name)
     finally:
@@ -88,7 +89,7 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
     with replacing(path) as scratch:
         scratch.touch()
         mode = scratch.stat().st_mode  # safetensors would leave the file private to its owner
-        safetensors.numpy.save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, scratch)
+        safetensors.numpy.save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, scratch)
         scratch.chmod(mode)
 
 
@@ -160,17 +161,24 @@ def cached(path: Path, build: Callable[[], Arrays]) -> Arrays:
     A cache that is read-only or full costs time, and is no error.
     """
     with locked(path) as alone:
-        if (arrays := _intact(path)) is not None:
+        arrays = _intact(path)
+        if arrays is not None:
             return arrays
         arrays = build()
-        for leftover in path.parent.glob(f".{path.name}.*.part") if alone else ():
-            with suppress(OSError):  # it may be another user's
-                leftover.unlink()
+        if alone:
+            _remove_leftovers(path)
         try:
             write_arrays(path, {**arrays, "checksum": np.frombuffer(checksum(arrays).encode(), np.uint8)})
         except WriteError:
             log.warning("Cannot write to %s, so nothing is cached. Set cache_dir= to mend that.", path.parent)
         return arrays
+
+
+def _remove_leftovers(path: Path) -> None:
+    """The scratch files of writers that were killed."""
+    for leftover in path.parent.glob(f".{path.name}.*.part"):
+        with suppress(OSError):  # it may be another user's
+            leftover.unlink()
 
 
 def checksum(arrays: Arrays) -> str:

@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # the exit code, as shells have it
+STDERR = 2
 GRACE = 3.0  # seconds for which tidying up is left in peace
 
 _received: list[float] = []  # the time of the signal that is being obeyed
@@ -49,7 +50,7 @@ def _unwind(number: int, frame: object) -> None:
 
 
 def _exit(number: int, frame: object) -> None:
-    os.write(2, b"Interrupted.\n")
+    os.write(STDERR, b"Interrupted.\n")
     os._exit(INTERRUPTED)  # an orderly exit would abort in any thread that is still computing
 
 

@@ -11,7 +11,10 @@ import psutil
 
 from gcn_runner.errors import UserError
 
-CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+CGROUPS = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
+MEMBERSHIP_LINE = re.compile(r"\d+:(?P<controllers>[^:]*):/(?P<group>.*)")
+GB = 1e9
 
 
 def _words(path: Path) -> list[str]:
@@ -24,7 +27,10 @@ def _words(path: Path) -> list[str]:
 
 def _numbers(folder: Path, *names: str) -> list[int]:
     """Those in a control group's files. A limit that is not set reads `max` or -1, and is left out."""
-    return [int(word) for name in names for word in _words(folder / name) if word.isdigit()]
+    numbers = []
+    for name in names:
+        numbers += [int(word) for word in _words(folder / name) if word.isdigit()]
+    return numbers
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
@@ -33,8 +39,14 @@ def _control_groups(controller: str) -> Iterator[Path]:
     Containers, Slurm and systemd set limits this way. Version 1 has a tree for each controller, and version 2 has one.
     """
     for line in _words(MEMBERSHIP):
-        if (entry := re.fullmatch(r"\d+:([^:]*):/(.*)", line)) and (not entry[1] or controller in entry[1].split(",")):
-            yield from (CGROUPS / entry[1] / group for group in (Path(entry[2]), *Path(entry[2]).parents))
+        entry = MEMBERSHIP_LINE.fullmatch(line)
+        if entry is None:
+            continue
+        is_version_2 = not entry["controllers"]
+        if is_version_2 or controller in entry["controllers"].split(","):
+            group = Path(entry["group"])
+            for level in (group, *group.parents):
+                yield CGROUPS / entry["controllers"] / level
 
 
 def cores() -> int:
@@ -54,23 +66,40 @@ def cores() -> int:
 
 def free_memory() -> int:
     """Bytes that this process could still take, under the machine's, its cgroups' and `ulimit`'s limits."""
-    process = psutil.Process()
-    own, room = process.memory_info(), [psutil.virtual_memory().available]
+    rooms = [psutil.virtual_memory().available, *_room_in_control_groups(), *_room_under_ulimit()]
+    return max(0, min(rooms))
+
+
+def _room_in_control_groups() -> Iterator[int]:
     for group in _control_groups("memory"):
-        words = _words(group / "memory.stat")
-        usage = dict(zip(words[::2], words[1::2], strict=True))
-        used = int(usage.get("anon", usage.get("total_rss", own.rss)))  # by all its processes, less cached files
-        room += [cap - used for cap in _numbers(group, "memory.max", "memory.limit_in_bytes")]
-    if sys.platform == "linux":
-        for kind, used in ((psutil.RLIMIT_AS, own.vms), (psutil.RLIMIT_DATA, own.data)):  # ulimit -v and -d
-            if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                room.append(cap - used)
-    return max(0, min(room))
+        for limit in _numbers(group, "memory.max", "memory.limit_in_bytes"):
+            yield limit - _memory_used_by(group)
+
+
+def _memory_used_by(group: Path) -> int:
+    """By all of its processes, less cached files. Where it does not say, by this process alone."""
+    words = _words(group / "memory.stat")
+    usage = dict(zip(words[::2], words[1::2], strict=True))
+    for name in ("anon", "total_rss"):  # in version 2, and in version 1
+        if name in usage:
+            return int(usage[name])
+    return psutil.Process().memory_info().rss
+
+
+def _room_under_ulimit() -> Iterator[int]:
+    """Under `ulimit -v` and `ulimit -d`, which only Linux enforces."""
+    if sys.platform != "linux":
+        return
+    process = psutil.Process()
+    memory = process.memory_info()
+    for resource, used in ((psutil.RLIMIT_AS, memory.vms), (psutil.RLIMIT_DATA, memory.data)):
+        soft_limit, _ = process.rlimit(resource)
+        if soft_limit != psutil.RLIM_INFINITY:
+            yield soft_limit - used
 
 
 def require_memory(needed: float, what: str, cure: str) -> None:
     """Refuse now what would run out of memory later."""
-    if needed > (free := free_memory()):
-        raise UserError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free.\n{cure}"
-        )
+    free = free_memory()
+    if needed > free:
+        raise UserError(f"{what} needs about {needed / GB:,.1f} GB of memory, and {free / GB:,.1f} GB is free.\n{cure}")

@@ -17,7 +17,8 @@ from gcn_runner.words.shipped import CHOSEN_BY_FILE, choices
 FOLDERS = ("source", "resume", "rerun", "data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir")
 NAME_LISTS = ("dataset.features", "dataset.categorical", "dataset.unlabelled")
 WINDOWS_PATH = re.compile(r"\\\\|[A-Za-z]:\\")
-NOT_BARE_NAMES = re.compile(r"""['"]|\[\s*]|],""")  # has quotes, is empty, or sweeps over several lists
+# A value that has quotes, is an empty list, sweeps over several lists, or is a plain count, as under dataset=sbm.
+NOT_BARE_NAMES = re.compile(r"""['"]|\[\s*]|],|^[1-9][0-9]*$""")
 
 
 @lru_cache(maxsize=4096)

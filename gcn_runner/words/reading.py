@@ -68,7 +68,14 @@ def _plain_command(loader: Loader, name: str | None, words: list[str], origin: O
     words += _spelled_differences(origin.tree, plain_tree)
     if _searches(plain_tree):
         words.append("tune=none")  # the model's file brings a search of its own
-    return (*_flags(name, origin), *words)
+    return (*_flags(name, origin), *map(_without_needless_quotes, words))
+
+
+def _without_needless_quotes(word: str) -> str:
+    """Each folder was put in quotes on its way in, and a shell would need those quoted again."""
+    key, _, text = word.partition("=")
+    bare = text.strip("'")
+    return f"{key}={bare}" if spelled(bare) == bare else word
 
 
 def _tree(loader: Loader, name: str | None, words: list[str]) -> Tree:

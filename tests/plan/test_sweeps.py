@@ -1,8 +1,11 @@
 """Sweeps, launchers, reports and the presets."""
 
+import itertools
 import json
 import shutil
 import signal
+from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import scipy.stats
@@ -86,22 +89,41 @@ def test_a_row_that_diverged_has_failed(gcn):
     assert [row["status"] for row in done.rows()] == ["ok", "failed"] and "diverged" in done.rows()[1]["cause"]
 
 
+def signal_in_third_job(number):
+    """Runs in the command's process, which then signals itself once its third job has begun to write."""
+    from gcn_runner.jobs import job
+
+    staged = job.staged
+    jobs_begun = itertools.count(1)
+
+    @contextmanager
+    def signalling(*arguments):
+        with staged(*arguments) as stage:
+            if next(jobs_begun) == 3:
+                signal.raise_signal(number)
+            yield stage
+
+    job.staged = signalling
+
+
 @POSIX
-@pytest.mark.parametrize("blow", ["SIGKILL", "SIGINT"])
-def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow):
-    words = (*SMALL, "train.epochs=150", "train.stop=none")
-    process = gcn.start("-m", *words, "model.hidden=4,5,6,7", "hydra.sweep.dir=sweep")
-    assert any(line.startswith("[2/4]") for line in process.stderr)
-    process.send_signal(getattr(signal, blow))
-    said = process.communicate(timeout=60)[1]
+@pytest.mark.parametrize(("blow", "code"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_a_sweep_that_is_stopped_halfway_resumes_to_the_same_table(gcn, blow, code):
+    words = ("-m", *SMALL, "train.epochs=3")
+    gcn.before = partial(signal_in_third_job, getattr(signal, blow))
+    stopped = gcn(*words, "model.hidden=4,5,6,7", "hydra.sweep.dir=sweep", code=code)
+    gcn.before = None
     finished = stamps(gcn.folder / "sweep")
-    assert 2 <= len(finished) < 4
+    assert len(finished) == 2
     if blow == "SIGINT":
-        assert process.returncode == 130 and "resume=sweep" in said and len(rows(gcn.folder / "sweep/summary.csv")) >= 2
+        assert "resume=sweep" in stopped.err
+        assert len(rows(gcn.folder / "sweep/summary.csv")) == 2
+
     gcn.refuses("resume=sweep", *SMALL, saying="model.hidden=4,5,6,7 resume=sweep")
-    resumed = gcn("-m", *words, "model.hidden=7,6,5,4", "resume=sweep")
+    resumed = gcn(*words, "model.hidden=7,6,5,4", "resume=sweep")
+    assert resumed.err.count("already done") == 2
     assert finished.items() < stamps(resumed.folder).items()
-    assert resumed.rows() == gcn("-m", *words, "model.hidden=4,5,6,7").rows()
+    assert resumed.rows() == gcn(*words, "model.hidden=4,5,6,7").rows()
 
 
 def test_a_folder_takes_one_sweep_at_a_time(gcn):
