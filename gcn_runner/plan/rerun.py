@@ -18,18 +18,25 @@ from gcn_runner.results import moved
 from gcn_runner.results.configs import find_config, read_config
 from gcn_runner.results.formats import FORMAT, RESULT_FILES
 from gcn_runner.results.sweeps import Sweep
-from gcn_runner.settings.keys import GROUPS, Tree, differing, group_of, leaves, with_values, without_keys
+from gcn_runner.settings.keys import GROUPS, SPACES, Tree, differing, group_of, leaves, with_values, without_keys
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.origin import Origin
 from gcn_runner.settings.printing import key_of, spelled
-from gcn_runner.settings.resolvers import literal, resolve
+from gcn_runner.settings.resolvers import literal, resolve, texts_in
 from gcn_runner.settings.run import Settings
 from gcn_runner.words.assigning import assign, forced
 from gcn_runner.words.grammar import given, parse, replaced
 from gcn_runner.words.loader import Loader, Request, tree_of, words_of
 
 # The settings that name code, each with a pattern for the values that are ours.
-CODE = {"model.filter": r"\w+", "model.module": r"gcn_runner\.nn\.baselines:\w+", "dataset.cls": ""}
+CODE = {
+    "model.filter": r"\w+",
+    "model.module": r"gcn_runner\.nn\.baselines:\w+",
+    "model.gains": r"[^:]*",
+    "train.loss": "",
+    "dataset.cls": "",
+}
+THE_MODEL_ITSELF = ("model.filter", "model.module")
 # A folder does not choose whom to download from, or where to find compiled code.
 NEVER_RESTORED = ("resume", "rerun", "experiment", "cache_dir", "data_dir", "dataset.url", "dataset.timeout")
 CHOSEN_BY_THE_MODEL = ("train", "tune")
@@ -158,9 +165,14 @@ class Rerun:
 
     @cached_property
     def _users_code(self) -> dict[str, str]:
-        stored = leaves(self.values)
-        named = {key: str(stored[key]) for key in CODE if stored.get(key)}
-        return {key: code for key, code in named.items() if not re.fullmatch(CODE[key], code)}
+        """The stored settings that name code, and the entries of a space that would have a trial do so."""
+        code = {}
+        for key, value in leaves(self.values).items():
+            if key in CODE and value and not re.fullmatch(CODE[key], str(value)):
+                code[key] = str(value)
+            elif key.startswith(SPACES) and any(":" in text for text in texts_in(value)):
+                code[key] = spelled(value)
+        return code
 
     def _is_named(self, key: str) -> bool:
         """Whether the command names the code itself, or a file in its place."""
@@ -168,12 +180,18 @@ class Rerun:
             return True
         if key == "dataset.cls":
             return "dataset" in self._chosen_anew
-        return "model" in self.typed
+        if key in THE_MODEL_ITSELF:
+            return "model" in self.typed
+        if key in self.stated:
+            return False  # no file would bring it back, so it would be dropped without a word
+        return "model" in self.typed or group_of(key) in self.typed
 
     def _how_to_name(self, key: str, models_of_sweep: Sequence[str]) -> str:
         word = shlex.quote(f"{key}={self._users_code[key]}")
         if key == "dataset.cls":
             return f"{word}. Its args will be {spelled(self.values['dataset']['args'])}"
+        if key in self.stated and key not in THE_MODEL_ITSELF:
+            return word
         models = models_of_sweep or [self.stated.get("model", self.values["model"]["name"])]
         by_file = "--config-dir DIR " + shlex.quote(f"model={','.join(models)}")
         return by_file if len(models) > 1 else f"{by_file}, or {word}"

@@ -12,7 +12,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.settings.keys import Tree, differing, group_of, leaves, with_values
 from gcn_runner.settings.messages import first_line, problems, unknown_keys
 from gcn_runner.settings.origin import Origin
-from gcn_runner.settings.resolvers import Resolved, interpolations, literal, resolve
+from gcn_runner.settings.resolvers import Resolved, literal, resolve, texts_in
 from gcn_runner.settings.run import Settings
 
 
@@ -45,8 +45,14 @@ def revised(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 
 def _is_any_referred_to(keys: Collection[str], tree: Tree) -> bool:
-    names = set(re.findall(r"[\w-]+", " ".join(interpolations(tree))))
-    return any(name in names for key in keys for name in key.split(".")[1:] or [key])
+    """Whether an interpolation may read one of the keys. It may do so by a relative path, so only names count."""
+    interpolations = [text for text in texts_in(tree) if "${" in text]
+    names = set(re.findall(r"[\w-]+", " ".join(interpolations)))
+    for key in keys:
+        within_group = key.removeprefix(f"{group_of(key)}.")
+        if names.intersection(within_group.split(".")):
+            return True
+    return False
 
 
 def _resolved(tree: Tree, complete: bool = True) -> Resolved:

@@ -76,14 +76,14 @@ def literal(value: Any) -> Any:
     return _map_text(lambda text: re.sub(r"(\\*)\$\{", r"\1\1\\${", text), value)
 
 
-def interpolations(node: Any) -> Iterator[str]:
-    """The texts in a tree that are still to be resolved."""
+def texts_in(node: Any) -> Iterator[str]:
+    """Every value in a tree that is text."""
     if isinstance(node, dict):
         node = list(node.values())
     if isinstance(node, list):
         for item in node:
-            yield from interpolations(item)
-    elif isinstance(node, str) and "${" in node:
+            yield from texts_in(item)
+    elif isinstance(node, str):
         yield node
 
 

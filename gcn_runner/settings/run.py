@@ -72,7 +72,7 @@ class Settings(Group):
     @property
     def effective_model(self) -> ModelSettings:
         """The model with the top-level K in place of its own, if it has an order at all."""
-        if self.model.K is None or self.K is None:
+        if self.K is None or not self.model.has_order:
             return self.model
         return self.model.model_copy(update={"K": self.K})
 

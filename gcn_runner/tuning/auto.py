@@ -1,92 +1,120 @@
-"""`model=auto`: screen the portfolio briefly, train the best few in full, and refine the winner."""
+"""`model=auto`: screen the candidates briefly, train the best few in full, and refine the winner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-from gcn_runner.settings.checking import checked
-from gcn_runner.settings.datasets import InMemory
-from gcn_runner.settings.run import Settings
-from gcn_runner.tuning import portfolio
+from gcn_runner.settings.portfolio import YARDSTICK
+from gcn_runner.tuning.entrants import entrants, has_fixed_epochs, open_scalings
+from gcn_runner.tuning.estimates import epoch_seconds
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
 
-# By the name of the search: the estimated seconds of one core that it may spend, and the most trials.
-BUDGETS = {"quick": (400, 22), "full": (4000, 80)}
-SCREENED = 0.25  # of a candidate's epochs, in the first round
+
+class Budget(NamedTuple):
+    seconds: float  # of one core, as estimated
+    trials: int
+
+
+BUDGETS = {"quick": Budget(400, 22), "full": Budget(4000, 80)}
+
+# Shares of the budget's seconds. Refining gets what the first two rounds leave.
+SCREENING_SHARE = 0.4
+SCREENING_AND_FINALS_SHARE = 0.85
+LONGEST_TRIAL_SHARE = 0.25
+SMALL_GRAPH_SHARE = 0.04  # a graph is small if all its candidates train in full for less than this
+
+RUNS_ON_A_SMALL_GRAPH = 3  # its scores are the noisiest
+FEWEST_EPOCHS = 100  # a long trial is not cut to under these
+SCREENED_EPOCHS = 0.25  # the share of its epochs that a candidate is screened for
+FEWEST_SCREENED = 2
 FINALISTS = 4
-LONGEST = 1 / 4  # of the budget, for one trial
 SHAPES = ("K", "model.hidden", "model.layers", "train.views")  # refining leaves these, which set a trial's time
 
 
-def choose(bench: Bench) -> None:
-    base = bench.base
-    budget = float(BUDGETS[base.settings.tune.name][0])
-    dataset = base.settings.dataset
-    typed = dataset.scaling != "auto" if isinstance(dataset, InMemory) else "dataset.scaling" in base.settings.given
-    scalings = () if typed else portfolio.scalings(base.graph)
-    entrants = [_entrant(bench, own, scalings, budget) for own in portfolio.candidates(base.graph, base.splits[0])]
-    if sum(_seconds(bench, trial) for trial in entrants) < budget / 25:  # a small graph's scores are the noisiest
-        bench.runs = 3
-    brief = [replace(trial, epochs=max(1, round(SCREENED * trial.applied.train.epochs))) for trial in entrants]
-    screened = [trial for trial in bench.run(_affordable(bench, brief, 0.4 * budget, 2)) if trial.score is not None]
+class Contest:
+    """The three rounds, on one bench."""
 
-    finalists = [replace(trial, epochs=None) for trial in sorted(screened, key=lambda trial: -(trial.score or 0))]
-    # Consistency pays late, so its best candidate goes on whatever its rank. So does the MLP, as the yardstick.
-    late = [trial for trial in finalists if trial.applied.train.consistency][:1]
-    finalists = list(dict.fromkeys([*finalists[:1], *late, *finalists[1:FINALISTS]]))
-    finalists = list(_affordable(bench, finalists, 0.85 * budget - _spent(bench), 1))
-    yardstick = [entrants[0]] * all(trial.label != entrants[0].label for trial in finalists)
-    list(bench.run([*sorted(finalists, key=lambda trial: -_seconds(bench, trial)), *yardstick]))
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._budget = BUDGETS[bench.job.settings.tune.name].seconds
 
-    if (best := bench.best) is not None:
-        count = int((budget - _spent(bench)) // _seconds(bench, best))
-        others = [own for own in scalings if own != best.changes.get("dataset.scaling")][: max(0, count)]
-        rescaled = tuple(replace(best, changes={**best.changes, "dataset.scaling": own}) for own in others)
-        space = space_of(best.settings, bench.training(best.applied).blueprint.design)
-        kept = set(SHAPES) - set(map(full_key, base.settings.tune.space))
-        sample(bench, best, {key: own for key, own in space.items() if key not in kept}, count - len(others), rescaled)
+    def run(self) -> list[str]:
+        """Returns the labels of the finalists. The trials are on the bench."""
+        field = [self._shortened(trial) for trial in entrants(self._bench.job)]
+        if self._total_seconds(field) < SMALL_GRAPH_SHARE * self._budget:
+            self._bench.runs = RUNS_ON_A_SMALL_GRAPH
+        yardstick = next(trial for trial in field if trial.label == YARDSTICK.label)
 
+        ranking = self._screen(field)
+        finalists = self._hold_finals(ranking, yardstick)
+        winner = self._bench.best
+        if winner is not None:
+            self._refine(winner)
+        return [trial.label for trial in finalists]
 
-def _entrant(bench: Bench, candidate: portfolio.Candidate, scalings: Sequence[str], budget: float) -> Trial:
-    job = bench.base.settings
-    origin = job.origin.candidates[candidate.label]
-    settings = checked(origin).model_copy(update={"dataset": job.dataset, "tune": job.tune})
-    named, general = _values(settings), _values(checked(origin.on_unnamed_graph()))
-    changes = {key: value for key, value in general.items() if value != named[key]} | dict(candidate.changes)
-    changes["train.monitor"] = job.train.monitor
-    if scalings:
-        changes["dataset.scaling"] = "none" if candidate.raw_counts and scalings[0] == "rows" else scalings[0]
-    fixed = {full_key(key) for key in job.given} - {"train.monitor"}
-    fixed |= {key for key in changes if key.startswith("train.") and "train" in job.given} - {"train.monitor"}
-    trial = Trial(settings, {key: value for key, value in changes.items() if key not in fixed}, candidate.label)
-    epochs = trial.applied.train.epochs
-    most = max(100, int(epochs * min(1, LONGEST * budget / _seconds(bench, trial))))
-    return (
-        trial
-        if most >= epochs or "train.epochs" in fixed
-        else replace(trial, changes={**trial.changes, "train.epochs": most})
-    )
+    def _screen(self, field: list[Trial]) -> list[Trial]:
+        """Train each for a part of its epochs. Returns those that got a score, the best first."""
+        glimpses = []
+        for trial in field:
+            epochs = max(1, round(SCREENED_EPOCHS * trial.applied.train.epochs))
+            glimpses.append(replace(trial, screened_for=epochs))
+        glimpses = self._affordable(glimpses, SCREENING_SHARE * self._budget, at_least=FEWEST_SCREENED)
+        scored = [trial for trial in self._bench.run(glimpses) if trial.score is not None]
+        return sorted(scored, key=self._bench.merit, reverse=True)
 
+    def _hold_finals(self, ranking: list[Trial], yardstick: Trial) -> list[Trial]:
+        """Train the best few in full, and the yardstick whatever its rank. Returns the finalists."""
+        ranking = [replace(trial, screened_for=None) for trial in ranking]
+        # Consistency pays late, so its best candidate goes on whatever its rank, second only to the leader.
+        consistent = [trial for trial in ranking if trial.applied.train.consistency]
+        wanted = list(dict.fromkeys([*ranking[:1], *consistent[:1], *ranking[1:FINALISTS]]))
+        seconds = SCREENING_AND_FINALS_SHARE * self._budget - self._total_seconds(self._bench.trials)
+        finalists = self._affordable(wanted, seconds, at_least=1)
+        finalists.sort(key=self._seconds, reverse=True)  # so that they end at about the same time
+        if all(trial.label != yardstick.label for trial in finalists):
+            finalists.append(yardstick)
+        list(self._bench.run(finalists))
+        return finalists
 
-def _values(settings: Settings) -> dict[str, Any]:
-    record = settings.record()
-    return {full_key(f"{group}.{key}"): value for group in ("model", "train") for key, value in record[group].items()}
+    def _refine(self, winner: Trial) -> None:
+        """Spend what is left on the other scalings of the features, and then on the winner's space."""
+        job = self._bench.job
+        seconds = self._budget - self._total_seconds(self._bench.trials)
+        count = max(0, int(seconds // self._seconds(winner)))
+        scalings = [scaling for scaling in open_scalings(job) if scaling != winner.changes.get("dataset.scaling")]
+        rescaled = [winner.changed({"dataset.scaling": scaling}) for scaling in scalings[:count]]
 
+        space = space_of(winner.settings, self._bench.training(winner.applied).blueprint.design)
+        left_alone = set(SHAPES) - {full_key(key) for key in job.settings.tune.space}
+        space = {key: values for key, values in space.items() if key not in left_alone}
+        sample(self._bench, winner, space, count - len(rescaled), first=rescaled)
 
-def _seconds(bench: Bench, trial: Trial) -> float:
-    settings = trial.applied
-    each = portfolio.epoch_seconds(bench.base.graph, settings.effective_model.divided()[0], settings.train)
-    return bench.runs * each * (trial.epochs or settings.train.epochs)
+    def _shortened(self, trial: Trial) -> Trial:
+        """With fewer epochs, if it would take too much of the budget."""
+        epochs = trial.applied.train.epochs
+        affordable_share = min(1, LONGEST_TRIAL_SHARE * self._budget / self._seconds(trial))
+        fewer = max(FEWEST_EPOCHS, int(epochs * affordable_share))
+        if fewer >= epochs or has_fixed_epochs(trial, self._bench.job.settings):
+            return trial
+        return trial.changed({"train.epochs": fewer})
 
+    def _affordable(self, trials: Sequence[Trial], seconds: float, at_least: int) -> list[Trial]:
+        """The first few, and each later one that still fits into `seconds`."""
+        chosen = []
+        for place, trial in enumerate(trials):
+            cost = self._seconds(trial)
+            if place < at_least or cost <= seconds:
+                chosen.append(trial)
+                seconds -= cost
+        return chosen
 
-def _spent(bench: Bench) -> float:
-    return sum(_seconds(bench, trial) for trial in bench.trials)
+    def _seconds(self, trial: Trial) -> float:
+        settings = trial.applied
+        design, _ = settings.effective_model.divided()
+        epochs = trial.screened_for or settings.train.epochs
+        return self._bench.runs * epoch_seconds(self._bench.job.target, design, settings.train) * epochs
 
-
-def _affordable(bench: Bench, trials: Sequence[Trial], seconds: float, at_least: int) -> Iterator[Trial]:
-    for place, trial in enumerate(trials):
-        if (cost := _seconds(bench, trial)) <= seconds or place < at_least:
-            seconds -= cost
-            yield trial
+    def _total_seconds(self, trials: Sequence[Trial]) -> float:
+        return sum(self._seconds(trial) for trial in trials)

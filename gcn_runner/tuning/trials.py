@@ -1,14 +1,13 @@
-"""Trains trials, a few at a time, and keeps their validation scores so that a killed search can go on."""
+"""Trains trials, a few at a time, and scores them on validation items."""
 
-import logging
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,28 +18,36 @@ from gcn_runner.assembly.training import SplitModels, Training
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.files import read_json, write_json
-from gcn_runner.results.formats import FORMAT
+from gcn_runner.settings.base import SEEDS
 from gcn_runner.settings.checking import revised
 from gcn_runner.settings.run import Settings
+from gcn_runner.tuning.journal import Journal, Verdict
 
-log = logging.getLogger(__name__)
+Read = Callable[[Settings], Graph]
 
 DIVERGED = "Training diverged."
 AT_ONCE = 4  # a trial is proposed before the last three have ended, on any machine, so that all search alike
+FIRST_TRIAL_SEED = SEEDS // 2  # far from the seeds that people type
+SEEDS_OF_A_SEARCH = 100  # each `tune.seed` has this many to itself
+
+
+class TimeUp(Exception):
+    """`tune.minutes` have passed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """`changes` to some `settings`, and how they did: a mean validation `score`, or the `cause` of there being none.
 
-    One with `epochs` ends there, only to give a first impression.
+    Attributes:
+        label: That of its candidate, under `model=auto`.
+        screened_for: The epochs after which it ends, if it is only to give a first impression.
     """
 
     settings: Settings
     changes: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
-    epochs: int | None = None
+    screened_for: int | None = None
     score: float | None = None
     cause: str | None = None
 
@@ -48,124 +55,156 @@ class Trial:
     def applied(self) -> Settings:
         return revised(self.settings, self.changes)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.screened_for is None
+
+    def changed(self, changes: Mapping[str, Any]) -> "Trial":
+        """A new trial, with these changes on top of its own."""
+        return replace(self, changes={**self.changes, **changes}, score=None, cause=None)
+
 
 class Bench:
-    """Runs the trials of one search, on the first `runs` splits or, if there are fewer, with more seeds."""
+    """Runs the trials of one job's search.
 
-    def __init__(self, base: Training, read: Callable[[Settings], Graph], module: Code | None, journal: Path) -> None:
-        self.base, self.trials, self.capped, self.runs = base, list[Trial](), False, 1
-        self.measure = base.measure
-        self._read, self._module, self._journal = read, module, journal
-        self._graph = cache(self._graph_scaled)
-        self._known: dict[str, list[Any]] = {}
-        with suppress(OSError, UserError, KeyError):
-            self._known = read_json(journal, FORMAT)["trials"]
-            log.info("Going on with a search that had finished %d trials.", len(self._known))
+    Attributes:
+        planned: The most trials that it runs.
+        runs: Of each trial: one on each of the job's first splits or, if those are fewer, with more seeds.
+        trials: Those that have finished, in the order that they were proposed.
+        capped: Whether `tune.minutes` ended the search.
+    """
 
-    def _graph_scaled(self, scaling: str | None) -> Graph:
-        settings = self.base.settings
-        if scaling == getattr(settings.dataset, "scaling", None):
-            return self.base.graph
-        return self._read(
-            settings.model_copy(update={"dataset": settings.dataset.model_copy(update={"scaling": scaling})})
-        )
+    def __init__(self, job: Training, read: Read, module: Code | None, journal: Journal, planned: int) -> None:
+        self.job = job
+        self.measure = job.measure
+        self.planned = planned
+        self.runs = 1
+        self.trials: list[Trial] = []
+        self.capped = False
+        self._read = read
+        self._module = module
+        self._journal = journal
+        self._graphs_by_scaling = {_scaling_of(job.settings): job.graph}
 
-    def training(self, settings: Settings) -> Training:
-        """On the job's own splits."""
-        settings = settings.model_copy(update={"split": self.base.settings.split})
-        blueprint = blueprint_of(settings.effective_model, settings.config_dirs, self._module)
-        graph = self._graph(getattr(settings.dataset, "scaling", None))
-        return replace(self.base, settings=settings, blueprint=blueprint, target=replace(self.base.target, graph=graph))
+    def merit(self, trial: Trial) -> float:
+        return self.measure.merit(trial.score)
+
+    def best_of(self, trials: Iterable[Trial]) -> Trial | None:
+        """A whole trial beats any that was only screened, and the earlier one wins a tie."""
+        scored = [trial for trial in trials if trial.score is not None]
+        return max(scored, key=lambda trial: (trial.is_whole, self.merit(trial)), default=None)
 
     @property
     def best(self) -> Trial | None:
-        """Of the whole trials, if there are any. The earlier one wins a tie."""
-        scored = [trial for trial in self.trials if trial.score is not None]
-        return max(scored, key=lambda trial: (trial.epochs is None, trial.score), default=None)
+        return self.best_of(self.trials)
+
+    def training(self, settings: Settings) -> Training:
+        """Of these settings, on the job's own splits."""
+        settings = settings.model_copy(update={"split": self.job.settings.split})
+        blueprint = blueprint_of(settings.effective_model, settings.config_dirs, self._module)
+        target = replace(self.job.target, graph=self._graph_for(settings))
+        return replace(self.job, settings=settings, blueprint=blueprint, target=target)
+
+    def _graph_for(self, settings: Settings) -> Graph:
+        scaling = _scaling_of(settings)
+        if scaling not in self._graphs_by_scaling:
+            self._graphs_by_scaling[scaling] = self._read(settings)
+        return self._graphs_by_scaling[scaling]
 
     @contextmanager
-    def opened(self, planned: int) -> Iterator[None]:
-        """Trials run inside this block, and at most `planned` of them."""
+    def opened(self) -> Iterator[None]:
+        """Trials run inside this block."""
         from gcn_runner.training.workers import workers
 
-        def status() -> str:
-            return f"best validation {self.measure.title} {best.score:.1%}" if (best := self.best) else ""
-
-        threads, minutes = backend_of(self.base.settings).threads, self.base.settings.tune.minutes
-        self.planned, self._threads = planned, max(1, threads // AT_ONCE)
-        self._deadline = time.monotonic() + 60 * (minutes or np.inf)
+        threads = backend_of(self.job.settings).threads
+        self._threads_of_a_trial = max(1, threads // AT_ONCE)
+        minutes = self.job.settings.tune.minutes or math.inf
+        self._deadline = time.monotonic() + 60 * minutes
         with (
-            progress(f"Tuning {self.base.title}", planned, status) as self._advance,
+            progress(f"Tuning {self.job.title}", self.planned, self._status) as self._advance,
             workers(min(threads, AT_ONCE), 1, lambda amount: None) as self._pool,
         ):
             yield
 
+    def _status(self) -> str:
+        best = self.best
+        if best is None or best.score is None:
+            return ""
+        return f"best validation {self.measure.title} {self.measure.text(best.score)}"
+
     def run(self, proposals: Iterable[Trial]) -> Iterator[Trial]:
         """The trials with their results, in order. One is drawn from `proposals` only when it can start."""
-        pending: deque[Future[tuple[str, Trial]]] = deque()
+        running: deque[Future[Trial]] = deque()
         for trial in proposals:
-            if len(self.trials) + len(pending) >= self.planned:
+            started = len(self.trials) + len(running)
+            if started >= self.planned:
                 break
-            pending.append(self._pool.submit(self._scored, trial, not (self.trials or pending)))
-            if len(pending) == AT_ONCE:
-                yield from self._finish(pending.popleft())
+            deadline = self._deadline if started else math.inf  # a search needs one result, however late
+            running.append(self._pool.submit(self._scored, trial, deadline))
+            if len(running) == AT_ONCE:
+                yield from self._finish(running.popleft())
             if self.capped:
                 break
-        while pending:
-            yield from self._finish(pending.popleft())
+        while running:
+            yield from self._finish(running.popleft())
 
-    def _finish(self, future: "Future[tuple[str, Trial]]") -> Iterator[Trial]:
+    def _finish(self, future: Future[Trial]) -> Iterator[Trial]:
+        """Wait for a trial, and yield it unless the time ran out."""
         from gcn_runner.training.workers import result_of
 
         try:
-            key, trial = result_of(future)
+            trial = result_of(future)
         except TimeUp:
             self.capped = True
             return
         self.trials.append(trial)
         if trial.cause in (None, DIVERGED):  # memory may suffice another time
-            self._known[key] = [trial.score, trial.cause]
-        with suppress(OSError):  # then only resuming is lost
-            write_json(self._journal, {"format": FORMAT, "trials": self._known})
+            self._journal.add(self._journal_key(trial), Verdict(trial.score, trial.cause))
         self._advance(1)
         yield trial
 
-    def forget(self) -> None:
-        with suppress(OSError):
-            self._journal.unlink()
+    def _journal_key(self, trial: Trial) -> str:
+        return f"{trial.label} {trial.screened_for} {self.runs} {sorted(trial.changes.items())}"
 
-    def _scored(self, trial: Trial, first: bool) -> tuple[str, Trial]:
+    def _scored(self, trial: Trial, deadline: float) -> Trial:
         def tick(amount: float) -> None:
             self._pool.tick(amount)
-            if time.monotonic() > self._deadline and not first:
+            if time.monotonic() > deadline:
                 raise TimeUp
 
-        key = f"{trial.label} {trial.epochs} {self.runs} {sorted(trial.changes.items())}"
         try:
-            score, cause = self._known.get(key) or self._train(trial, tick)
+            verdict = self._journal.get(self._journal_key(trial)) or self._train(trial, tick)
         except (UserError, MemoryError) as error:
-            score, cause = None, str(error).partition("\n")[0] or "The memory ran out."
-        return key, replace(trial, score=score, cause=cause)
+            verdict = Verdict(None, str(error).partition("\n")[0] or "The memory ran out.")
+        return replace(trial, score=verdict.score, cause=verdict.cause)
 
-    def _train(self, trial: Trial, tick: Callable[[float], None]) -> tuple[float | None, str | None]:
-        tick(0)
+    def _train(self, trial: Trial, tick: Callable[[float], None]) -> Verdict:
+        tick(0)  # the time may be up before it starts
         settings = trial.applied
-        if trial.epochs:
-            settings = revised(settings, {"train.epochs": min(trial.epochs, settings.train.epochs)})
-        splits = [split.without_test() for split in self.base.splits[: self.runs]]
+        if trial.screened_for:
+            settings = revised(settings, {"train.epochs": min(trial.screened_for, settings.train.epochs)})
+        splits = [split.without_test() for split in self.job.splits[: self.runs]]
         training = replace(self.training(settings), splits=splits)
-        models = SplitModels(training, replace(backend_of(settings), threads=self._threads))
-        chunks = training.chunks(models, trial_seeds(self.base.settings, self.runs // len(splits)), tick)
-        scores = [outcome.score("val", self.measure.field) for chunk in chunks for outcome in chunk.outcomes]
-        return (None, DIVERGED) if None in scores else (float(np.mean(np.array(scores))), None)
+        models = SplitModels(training, replace(backend_of(settings), threads=self._threads_of_a_trial))
+        seeds = trial_seeds(self.job.settings, self.runs // len(splits))
+
+        scores = []
+        for chunk in training.chunks(models, seeds, tick):
+            scores += [outcome.score("val", self.measure.field) for outcome in chunk.outcomes]
+        if None in scores:
+            return Verdict(None, DIVERGED)
+        return Verdict(float(np.mean(np.array(scores))), None)
 
 
-class TimeUp(Exception):
-    """`tune.minutes` have passed."""
+def _scaling_of(settings: Settings) -> str | None:
+    """A data set with no features has none."""
+    return getattr(settings.dataset, "scaling", None)
 
 
 def trial_seeds(settings: Settings, count: int) -> np.ndarray:
     """The same for every trial, and none of them a seed of the final runs."""
-    seeds = (2**31 + 100 * settings.tune.seed + np.arange(count)) % 2**32
-    clash = ((seeds >= settings.seed) & (seeds < settings.seed + settings.runs)).any()
-    return (settings.seed + settings.runs + np.arange(count)) % 2**32 if clash else seeds
+    final_seeds = range(settings.seed, settings.seed + settings.runs)
+    seeds = (FIRST_TRIAL_SEED + SEEDS_OF_A_SEARCH * settings.tune.seed + np.arange(count)) % SEEDS
+    if any(seed in final_seeds for seed in seeds.tolist()):
+        return (final_seeds.stop + np.arange(count)) % SEEDS
+    return seeds

@@ -101,6 +101,8 @@ def test_a_key_that_was_added_with_a_plus_can_be_typed_with_or_without_one(bench
         "model.module=evil:Net",
         "model.module=gcn_runner.nn.baselines:/../evil.py:Net",
         "dataset=pyg dataset.cls=Amazon",
+        "+model.gains=evil.py:f",
+        "tune.space.filter=[gcn,evil.py:f]",
     ],
 )
 def test_a_folder_never_chooses_code(bench, words):

@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from command import SMALL, rows
@@ -12,7 +11,7 @@ from graphs import data
 from gcn_runner import UserError, train
 from gcn_runner.data.sources import load_graph
 from gcn_runner.tasks.train import Work
-from gcn_runner.tuning import auto
+from gcn_runner.tuning.entrants import entrants
 from gcn_runner.tuning.trials import Bench, trial_seeds
 from gcn_runner.words import compose_settings, dataset_settings
 from gcn_runner.words.shipped import choices
@@ -125,19 +124,23 @@ def test_auto_goes_by_auc_on_two_classes_and_shows_its_yardsticks(tmp_path):
     assert metrics["tuning"]["chosen"]["model"] in {row["model"] for row in trials}
 
 
-def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir, tmp_path):
-    def entrants(name):
+@pytest.mark.parametrize("limit", ["tune.minutes=1e-9", "tune.trials=2"])
+def test_auto_that_is_cut_short_says_that_its_candidates_were_only_screened(tmp_path, limit):
+    search(tmp_path, split_data(), "model=auto", "train.epochs=6", limit)
+    said = (tmp_path / "run.log").read_text("utf-8")
+    assert f"chosen; only screened, as {limit.partition('=')[0]} ran out" in said
+    assert "dropped early" not in said
+
+
+def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir):
+    def offered(name):
         settings = dataset_settings([f"dataset={name}", "model=auto", "train.monitor=acc"])
-        work = Work(settings, lambda own: replace(cora, name=name))
-        bench = Bench(work.training, None, None, tmp_path / "none")
-        trials = [
-            auto._entrant(bench, own, ("rows",), np.inf) for own in auto.portfolio.candidates(cora, cora.splits[0])
-        ]
-        return [(own.applied.effective_model, own.applied.train.in_effect()) for own in trials]
+        work = Work(settings, lambda settings: replace(cora, name=name))
+        return [(trial.applied.effective_model, trial.applied.train.in_effect()) for trial in entrants(work.training)]
 
     settings = dataset_settings(["dataset=cora"])
     cora = load_graph(settings.dataset, planetoid_dir, settings.cache_dir)
-    assert entrants("cora") == entrants("pubmed") == entrants("sbm")
+    assert offered("cora") == offered("pubmed") == offered("sbm")
 
 
 def test_auto_is_another_job_under_another_typed_value():

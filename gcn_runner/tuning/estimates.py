@@ -1,0 +1,64 @@
+"""How long training takes, roughly. Budgets go by this and not by the clock, so that a search repeats exactly."""
+
+import numpy as np
+
+from gcn_runner.data.graph import Graph
+from gcn_runner.nn.architectures import traits_of
+from gcn_runner.settings.model import Design
+from gcn_runner.settings.train import Train
+from gcn_runner.targets.target import Target
+
+NANOSECOND = 1e-9
+OVERHEAD_SECONDS = 3e-4  # of an epoch, on a graph of any size
+VECTOR = 16  # channels; a narrower signal takes as long to spread
+
+
+def epoch_seconds(target: Target, design: Design, train: Train) -> float:
+    """On one core. The numbers in the parts below are nanoseconds, and changing one changes what searches choose."""
+    graph = target.graph
+    traits = traits_of(design)
+    width = design.hidden if design.layers > 1 else target.outputs
+    filters_outputs = design.propagate == "last" or traits.filters_outputs
+    filtered_width = target.outputs if filters_outputs else width
+    layers = max(1, traits.hidden_layers(design) + traits.extra_work)
+
+    nanoseconds = _reading_features(graph, design, width)
+    nanoseconds += _hidden_layer(graph, design, width) * layers
+    nanoseconds += _spreading(graph, design, filtered_width)
+    return NANOSECOND * _passes(train) * nanoseconds + OVERHEAD_SECONDS
+
+
+def _reading_features(graph: Graph, design: Design, width: int) -> float:
+    """The first layer drops out each stored feature, and multiplies it by a row of weights."""
+    if isinstance(graph.features, np.ndarray):
+        per_feature = 4 + width / 16
+    else:
+        per_feature = 2 + width / 6
+    products = 2 if design.skip == "linear" else 1
+    return graph.features.size * per_feature * products
+
+
+def _hidden_layer(graph: Graph, design: Design, width: int) -> float:
+    product = width / 8
+    per_activation = 8 + product
+    if design.norm != "none":
+        per_activation += 8
+    if design.skip == "linear":
+        per_activation += product
+    return graph.nodes * width * per_activation
+
+
+def _spreading(graph: Graph, design: Design, width: int) -> float:
+    """Each hop is a sparse product, in which a node costs as much as four edges."""
+    if design.filter == "mlp":
+        return 0.0
+    hops = design.K or design.layers
+    entries = graph.adjacency.nnz + 4 * graph.nodes
+    return hops * entries * (VECTOR + max(VECTOR, width)) / 4
+
+
+def _passes(train: Train) -> float:
+    """A plain epoch goes forward, backward and over the validation items. Consistency repeats the first two."""
+    if not train.consistency:
+        return 1
+    return (2 * train.views + 1) / 3
