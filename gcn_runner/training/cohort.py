@@ -1,7 +1,7 @@
 """A cohort is the seeds of a chunk that are still training. They take each step together, on the seed axis."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -95,7 +95,7 @@ class Cohort:
             self._optimizer.slow_down(lesson.settings.lr_decay)
         return list(map(Row, _means(losses), _means(tallies), *self._validation_columns(tensors)))
 
-    def _validation_columns(self, tensors: Step) -> list[list[float]]:
+    def _validation_columns(self, tensors: Step) -> list[Sequence[float | None]]:
         """The seeds' losses, their tallies and their monitored scores, if there was a validation pass."""
         lesson = self._lesson
         if lesson.validation is None or tensors.validation is None:
@@ -109,14 +109,13 @@ class Cohort:
             return [losses, tallies, tallies]
         return [losses, tallies, self._monitored_scores(tensors)]
 
-    def _monitored_scores(self, tensors: Step) -> list[float]:
+    def _monitored_scores(self, tensors: Step) -> list[float | None]:
         assert tensors.val_outputs is not None
         lesson = self._lesson
         scores = []
         for outputs in tensors.val_outputs.cpu().numpy():
             with np.errstate(all="ignore"):  # the outputs of a seed that has diverged
-                score = lesson.target.validation_score(lesson.monitored, lesson.split, outputs)
-            scores.append(math.nan if score is None else score)
+                scores.append(lesson.target.validation_score(lesson.monitored, lesson.split, outputs))
         return scores
 
 

@@ -1,7 +1,6 @@
-"""Cross-entropy, and consistency on the nodes that have no label."""
+"""Cross-entropy."""
 
-import operator
-from functools import reduce
+from collections.abc import Sequence
 
 import numpy as np
 from torch import Tensor
@@ -9,11 +8,9 @@ from torch import Tensor
 from gcn_runner.data.graph import Split
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.backend import Backend
-from gcn_runner.ops.dropout import Draw
-from gcn_runner.ops.primitives import Affine
 from gcn_runner.settings.train import Train
-from gcn_runner.targets.target import Target
-from gcn_runner.training.objectives.interface import Forward, Loss, Objective, Objectives, Supervised
+from gcn_runner.targets.classification.target import Classification
+from gcn_runner.training.objectives.interface import Loss, Supervised, SupervisedOn
 
 
 class CrossEntropy(Supervised):
@@ -29,49 +26,18 @@ class CrossEntropy(Supervised):
         value, right_answers = ops.cross_entropy(outputs, self._labels, self._shares)
         return Loss(value, right_answers)
 
-
-class Consistency(Objective):
-    """The mean over random passes of: the cross-entropy + λ · the mean over all nodes of ‖p - q‖² (Feng et al. 2020).
-
-    Each pass drops whole nodes' features. p is its probabilities, and q the sharpened mean of all passes' p.
-    """
-
-    def __init__(self, supervised: CrossEntropy, nodes: int, settings: Train) -> None:
-        others = np.setdiff1d(np.arange(nodes), supervised.items)
-        self.items = np.concatenate([supervised.items, others])
-        self.tallied_items = supervised.tallied_items
-        self._supervised = supervised
-        self._settings = settings
-
-    def loss(self, ops: Ops, forward: Forward, draw: Draw) -> Loss:
-        settings = self._settings
-        passes = [forward(draw.variant(number, settings.node_dropout)) for number in range(settings.views)]
-        losses = []
-        for logits in passes:
-            of_training_nodes = ops.combine(Affine(self.tallied_items, logits))
-            losses.append(self._supervised.compare(ops, of_training_nodes))
-        cross_entropy = _mean([loss.value for loss in losses])
-        right_answers = _mean([loss.tally for loss in losses if loss.tally is not None])
-        disagreement = ops.disagreement(passes, settings.temperature)
-        return Loss(cross_entropy + settings.consistency * disagreement, right_answers)
+    def disagreement(self, ops: Ops, passes: Sequence[Tensor], temperature: float) -> Tensor:
+        """The mean of ‖p - q‖² over passes and nodes, where q ∝ (the passes' mean p)^(1/T)."""
+        return ops.disagreement(passes, temperature)
 
 
-def _mean(terms: list[Tensor]) -> Tensor:
-    return reduce(operator.add, terms) / len(terms)
-
-
-def objectives(target: Target, split: Split, settings: Train, backend: Backend) -> Objectives:
+def supervised_on(target: Classification, split: Split, settings: Train, backend: Backend) -> SupervisedOn:
     """Validation weighs the classes by the training nodes too."""
     class_weights = np.ones(target.outputs)
     if settings.class_weight == "balanced":
-        sizes = np.bincount(target.truth(split.train), minlength=target.outputs)
-        class_weights = 1 / np.maximum(sizes, 1)
+        class_weights = 1 / np.maximum(target.sizes(split.train), 1)
 
     def cross_entropy(items: np.ndarray) -> CrossEntropy:
         return CrossEntropy(items, target.truth(items), class_weights, backend)
 
-    def consistency(items: np.ndarray) -> Consistency:
-        return Consistency(cross_entropy(items), target.graph.nodes, settings)
-
-    validation = cross_entropy(split.val) if len(split.val) else None
-    return Objectives(consistency if settings.consistency else cross_entropy, validation)
+    return cross_entropy

@@ -1,7 +1,7 @@
 """All that `fit` knows of a loss."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +45,15 @@ class Supervised(Objective):
     @abstractmethod
     def compare(self, ops: Ops, outputs: Tensor) -> Loss: ...
 
+    @abstractmethod
+    def disagreement(self, ops: Ops, passes: Sequence[Tensor], temperature: float) -> Tensor:
+        """`[seeds]`: how far the predictions of some passes lie from their mean, which `temperature` sharpens."""
+
     def loss(self, ops: Ops, forward: Forward, draw: Draw) -> Loss:
         return self.compare(ops, forward(draw))
+
+
+SupervisedOn = Callable[[np.ndarray], Supervised]  # gives the objective of some items of one split
 
 
 class Objectives(NamedTuple):
