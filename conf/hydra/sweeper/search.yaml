@@ -1,6 +1,6 @@
-# Optuna's TPE search for the best mean validation accuracy. Needs the optuna extra.
+# Optuna's TPE search for the best mean validation score. Needs the optuna extra.
 defaults: [optuna, _self_]
-direction: maximize
+direction: maximize  # gcn-run turns this round for a measure where lower is better
 n_trials: 20
 n_jobs: 1
 sampler:
