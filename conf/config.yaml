@@ -1,10 +1,10 @@
 # docs/configuration.md explains every key.
 defaults:
   - _self_
+  - train: paper  # these two come first, so that a data set or a model can bring its own
+  - tune: none
   - dataset: cora
   - problem: classification
-  - train: paper  # these two before model, so that a model can bring its own
-  - tune: none
   - model: gcn
   - split: auto
   - device: auto

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from gcn_runner.assembly.code import Code, load_code
 from gcn_runner.assembly.filters import chosen_filter
+from gcn_runner.assembly.signals import signal_network
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.nn.architectures import architecture_of
+from gcn_runner.nn.architectures import architecture_of, traits_of
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.model import Design, ModelSettings
 from gcn_runner.settings.run import Settings
@@ -121,5 +122,8 @@ def build(
             adapter = Adapter(blueprint.module, design.args, graph.adjacency, graph.features, outputs, backend.plain())
             return adapter, None
         assert blueprint.filter is not None
+        if traits_of(design).reads_signals:
+            network = signal_network(design, blueprint.filter, graph, outputs, backend.ready())
+            return network, network.propagator
         propagator = bind(blueprint.filter, graph.adjacency, backend, design, cache_dir, lambda_max)
         return Network.of(design, propagator, graph.features, outputs, backend.ready()), propagator

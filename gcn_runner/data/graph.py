@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.files import fingerprint
+from gcn_runner.files import Arrays, fingerprint
 
 UNLABELLED = -1
 SMALLEST_CLASS = 3  # that can give a node each to training, validation and test
@@ -49,6 +49,7 @@ class Graph:
         treatment: How raw features became `features`, in plain JSON values. A checkpoint keeps it, so
             that another graph can get the same treatment. Its "kind" is "identity" for one-hot node ids.
         notes: What the reader did that the user should know, a sentence each.
+        learned: What `seen_in` took from one split's training rows. A checkpoint keeps it, for `restored`.
     """
 
     name: str
@@ -60,6 +61,9 @@ class Graph:
     ids: Sequence[str] | None = None
     treatment: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    learned: Arrays = field(default_factory=dict)
+
+    row_noun: ClassVar[str] = "node"  # what a row of the features and labels stands for
 
     @property
     def nodes(self) -> int:
@@ -71,19 +75,30 @@ class Graph:
         return is_labelled(self.labels)
 
     @cached_property
-    def facts(self) -> dict[str, int]:
-        """Counts for reports. An edge joins two different nodes, and an isolated node has no such edge."""
-        looped = self.adjacency.diagonal() != 0
-        neighbours = np.diff(self.adjacency.indptr) - looped
+    def facts(self) -> dict[str, Any]:
+        """Counts for reports."""
         return {
-            "nodes": self.nodes,
-            "edges": int(neighbours.sum()) // 2,
-            "self_loops": int(looped.sum()),
-            "isolated": int((neighbours == 0).sum()),
+            **edge_facts(self.adjacency),
             "unlabelled": int((~self.labelled).sum()),
             "features": int(self.features.shape[1]),
             "classes": len(self.classes),
         }
+
+    @property
+    def summary(self) -> str:
+        facts = self.facts
+        return (
+            f"{facts['nodes']:,} nodes, {facts['edges']:,} edges, {facts['self_loops']:,} self-loops, "
+            f"{facts['isolated']:,} isolated, {facts['features']:,} features"
+        )
+
+    def seen_in(self, split: Split) -> "Graph":
+        """As a model reads it on this split. Nodes read the same on any."""
+        return self
+
+    def restored(self, learned: Arrays) -> "Graph":
+        """As a stored model reads it, given what was `learned` from the split that it was trained on."""
+        return self
 
     @cached_property
     def input_hash(self) -> str:
@@ -106,6 +121,22 @@ def is_labelled(labels: np.ndarray) -> np.ndarray:
     if labels.ndim == 1:
         return is_filled
     return is_filled.any(axis=1)
+
+
+def edge_facts(adjacency: sp.csr_array) -> dict[str, int]:
+    """An edge joins two different nodes, and an isolated node has no such edge."""
+    looped = adjacency.diagonal() != 0
+    neighbours = np.diff(adjacency.indptr) - looped
+    return {
+        "nodes": adjacency.shape[0],
+        "edges": int(neighbours.sum()) // 2,
+        "self_loops": int(looped.sum()),
+        "isolated": int((neighbours == 0).sum()),
+    }
+
+
+def matrix_hash(matrix: sp.csr_array) -> str:
+    return fingerprint(*_arrays(matrix))
 
 
 def _arrays(matrix: sp.csr_array | np.ndarray) -> tuple[Any, ...]:

@@ -30,6 +30,7 @@ INDEX = "checkpoint.json"
 # The names under which a run's calibration stands among its weights.
 SCALE = "calibration/scale"
 SHIFT = "calibration/shift"
+OF_SPLIT = "split/"  # with a split's number, it starts the names of that split's own constants
 
 
 class SavedRun(Group):
@@ -168,6 +169,15 @@ class Checkpoint:
         count = sum(name.startswith("test.") for name in constants)
         return [Split(constants[f"train.{i}"], constants[f"val.{i}"], constants[f"test.{i}"]) for i in range(count)]
 
+    def constants_of(self, split: int) -> Arrays:
+        """What `Graph.restored` takes. Only signals have any."""
+        prefix = f"{OF_SPLIT}{split}/"
+        return {name.removeprefix(prefix): values for name, values in self.constants.items() if name.startswith(prefix)}
+
+    @property
+    def holds_its_graph(self) -> bool:
+        return bool(self.constants_of(0))
+
     def trained_runs(self) -> Iterator[TrainedRun]:
         """Those that did not diverge."""
         if all(run.diverged for part in self.index.weights for run in part.runs):
@@ -195,6 +205,8 @@ class Checkpoint:
 
     def require_fit(self, graph: Graph) -> None:
         """Refuse a graph on which these weights mean nothing."""
+        if self.holds_its_graph:
+            return
         if self.treatment["kind"] == "identity" and not self.has_nodes_of(graph):
             reason = "It has identity features, so it learned a vector for each node"
         elif self.filter and self.filter.basis is None and not self.has_inputs_of(graph):

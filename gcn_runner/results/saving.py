@@ -1,5 +1,6 @@
 """Writes a checkpoint while a job trains."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from gcn_runner.data.graph import Split
 from gcn_runner.files import Arrays, checksum, write_arrays, write_json
 from gcn_runner.results.checkpoint import (
     INDEX,
+    OF_SPLIT,
     SCALE,
     SHIFT,
     Checkpoint,
@@ -30,11 +32,15 @@ CONSTANTS = "constants.safetensors"
 
 
 class Binding(NamedTuple):
-    """A filter, and what training found out about the graph's spectrum."""
+    """A filter, and what training found out about the graph's spectrum.
+
+    `by_split` is what each split's runs need besides their weights, such as the graph and coarsening of signals.
+    """
 
     filter: Filter
     frequencies: np.ndarray
     lambda_max: float
+    by_split: Sequence[Arrays] = ()
 
 
 class CheckpointWriter:
@@ -74,6 +80,8 @@ class CheckpointWriter:
         if binding:
             constants |= filter_arrays(binding.filter, 2 * binding.frequencies / binding.lambda_max)
             constants["frequencies"] = binding.frequencies
+            for number, arrays in enumerate(binding.by_split):
+                constants |= {f"{OF_SPLIT}{number}/{name}": values for name, values in arrays.items()}
         if binding and binding.filter.fit:  # it is stored as the polynomial that it has become
             design = design.model_copy(update={"method": "auto"})
 

@@ -144,7 +144,7 @@ class Target(ABC):
 
     def graph_seen(self, split: Split) -> Graph:
         """The graph that a model may read while it is trained and tested on this split."""
-        return self.graph
+        return self.graph.seen_in(split)
 
     # Choosing by a measure
 

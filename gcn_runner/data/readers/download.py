@@ -1,8 +1,13 @@
 """Finds a published data set's files or fetches them, and vouches for their bytes."""
 
+import gzip
 import hashlib
+import io
 import logging
 import os
+import re
+import zlib
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,6 +19,8 @@ from gcn_runner.settings.datasets import Published
 log = logging.getLogger(__name__)
 
 RETRIES = 2
+PACKED = ("mnist",)  # these are published as .gz files, and their checksums are of the unpacked bytes
+MOST_UNPACKED = 2**26  # bytes, which is more than any of those files has
 
 
 def checksums(name: str) -> dict[str, str]:
@@ -21,8 +28,8 @@ def checksums(name: str) -> dict[str, str]:
     pinned = {}
     for line in files(__package__).joinpath("pinned.sha256").read_text().splitlines():
         checksum, file = line.split()
-        if name in file.split("."):  # as in ind.cora.x or actor.npz
-            pinned[file] = checksum
+        if name in re.split("[./]", file):  # as in ind.cora.x, actor.npz or mnist/t10k-images-idx3-ubyte
+            pinned[file.rpartition("/")[2]] = checksum
     return pinned
 
 
@@ -30,10 +37,10 @@ def verified_files(dataset: Published, data_dir: Path) -> dict[str, bytes]:
     """Each file's bytes by its name, all checked against their pinned SHA-256."""
     pinned = checksums(dataset.name)
     folder = _folder_of(dataset.name, data_dir)
-    missing = {file: checksum for file, checksum in pinned.items() if not (folder / file).exists()}
+    missing = {file: checksum for file, checksum in pinned.items() if not _copy_in(folder, file)}
     if missing:
         _download(dataset, missing, folder)
-    return {file: _verified(folder / file, checksum) for file, checksum in pinned.items()}
+    return {file: _verified(_copy_in(folder, file) or folder / file, checksum) for file, checksum in pinned.items()}
 
 
 def has_files(name: str, data_dir: Path) -> bool:
@@ -42,22 +49,30 @@ def has_files(name: str, data_dir: Path) -> bool:
     if not wanted:
         return False
     folder = _folder_of(name, data_dir)
-    return all(os.path.isfile(folder / file) for file in wanted)  # noqa: PTH113, it passes over a closed folder
+    return all(_copy_in(folder, file) for file in wanted)
+
+
+def _copy_in(folder: Path, file: str) -> Path | None:
+    """The file itself, or a packed copy of it."""
+    for path in (folder / file, folder / f"{file}.gz"):
+        if os.path.isfile(path):  # noqa: PTH113, it passes over a closed folder
+            return path
+    return None
 
 
 def _folder_of(name: str, data_dir: Path) -> Path:
-    """The flat folder itself, or a `<Name>/raw` folder under a PyG root, whichever has more of a data set's files."""
+    """Whichever has most of a data set's files: `data_dir`, its folder `name`, or one of PyG's `<Name>/raw`."""
     wanted = checksums(name)
 
     def files_in(folder: Path) -> int:
-        return sum(os.path.exists(folder / file) for file in wanted)  # noqa: PTH110, it passes over a closed folder
+        return sum(_copy_in(folder, file) is not None for file in wanted)
 
-    candidates = [data_dir, *sorted(data_dir.glob("*/raw")), *sorted(data_dir.glob("*/*/raw"))]
+    candidates = [data_dir, data_dir / name, *sorted(data_dir.glob("*/raw")), *sorted(data_dir.glob("*/*/raw"))]
     return max(candidates, key=files_in)
 
 
 def _verified(path: Path, checksum: str) -> bytes:
-    content = path.read_bytes()
+    content = _unpacked(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     if hashlib.sha256(content).hexdigest() != checksum:
         raise UserError(
             f"{path.name} in {path.parent} is not the published file: its SHA-256 checksum differs, as that of a "
@@ -67,11 +82,30 @@ def _verified(path: Path, checksum: str) -> bytes:
     return content
 
 
+def _unpacked(packed: bytes) -> bytes:
+    """Of a damaged file there are no bytes, and so it fails its checksum."""
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(packed)).read(MOST_UNPACKED)
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        return b""
+
+
+def _unpacking(download: Callable[..., None]) -> Callable[..., None]:
+    """A downloader for pooch, which fetches the .gz of a file and leaves the file."""
+
+    def download_unpacked(url: str, destination: str, store: object) -> None:
+        packed = io.BytesIO()
+        download(f"{url}.gz", packed, store)
+        Path(destination).write_bytes(_unpacked(packed.getvalue()))
+
+    return download_unpacked
+
+
 def _download(dataset: Published, missing: dict[str, str], folder: Path) -> None:
     """Fetch the `missing` files, which are given with their checksums."""
     import pooch
 
-    cure = _ways_without_download(len(missing))
+    cure = _ways_without_download(list(missing))
     if not writable(folder):
         first_file = next(iter(missing))
         raise UserError(f"{first_file} is not in {folder}, which is read-only.\n{cure}")
@@ -79,6 +113,8 @@ def _download(dataset: Published, missing: dict[str, str], folder: Path) -> None
     url = dataset.url.rstrip("/") + "/"
     store = pooch.create(folder, url, registry=missing, retry_if_failed=RETRIES)
     downloader = pooch.HTTPDownloader(timeout=dataset.timeout)
+    if dataset.name in PACKED:
+        downloader = _unpacking(downloader)
     with locked(folder / dataset.name), progress(f"Downloading {dataset.name}", len(missing)) as advance:
         log.info("Downloading %s from %s to %s", dataset.name, url, folder)
         for file in missing:
@@ -92,8 +128,13 @@ def _download(dataset: Published, missing: dict[str, str], folder: Path) -> None
             advance(1)
 
 
-def _ways_without_download(missing_files: int) -> str:
-    needed = "the ind.* files" if missing_files > 1 else "the file"
+def _ways_without_download(missing: list[str]) -> str:
+    if len(missing) == 1:
+        needed = "the file"
+    elif missing[0].startswith("ind."):
+        needed = "the ind.* files"
+    else:
+        needed = "the files"
     return (
         f"Copy {needed} into that folder, set data_dir= to a folder that has {needed}, "
         "set dataset.url= to a mirror, or use dataset=karate or dataset=sbm, which need no download."
