@@ -9,149 +9,227 @@ from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
+from torch.nn import BatchNorm1d, Linear, Module, ModuleList, Parameter
 from torch_geometric.nn import ChebConv, GCN2Conv, GCNConv
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
 warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
 
+EPOCHS = 200
+HIDDEN = 16
+
 
 def dropout(x, rate, training):
+    """Of a CSR matrix, only the stored entries are dropped."""
     if not x.is_sparse_csr:
         return F.dropout(x, rate, training)
-    return (
-        torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), rate), x.shape)
-        if training
-        else x
-    )
+    if not training:
+        return x
+    return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), rate), x.shape)
 
 
-def sparse_inputs(data):
-    """CSR features where they are mostly zero, and a normalized CSR adjacency."""
-    adjacency = to_torch_csr_tensor(*gcn_norm(data.edge_index, num_nodes=data.num_nodes), size=data.num_nodes)
-    wide_and_empty = data.num_features > 100 and data.x.count_nonzero() < data.x.numel() / 2
-    return data.x.to_sparse_csr() if wide_and_empty else data.x, adjacency
+def features_of(data):
+    """As CSR where they are many and mostly zero."""
+    if data.num_features > 100 and data.x.count_nonzero() < data.x.numel() / 2:
+        return data.x.to_sparse_csr()
+    return data.x
 
 
-class Peer(torch.nn.Module):
+def normalized_adjacency(data, self_loops=True):
+    edge_index, edge_weight = gcn_norm(data.edge_index, num_nodes=data.num_nodes, add_self_loops=self_loops)
+    return to_torch_csr_tensor(edge_index, edge_weight, size=data.num_nodes)
+
+
+def classes_of(data):
+    return int(data.y.max()) + 1
+
+
+def layer_sizes(data, hidden, layers):
+    """Each layer's numbers of inputs and outputs."""
+    hidden_widths = [hidden] * (layers - 1)
+    return list(pairwise([data.num_features, *hidden_widths, classes_of(data)]))
+
+
+class Peer(Module):
+    """`forward()` gives the logits of all nodes."""
+
     def loss(self, nodes, labels):
         return F.cross_entropy(self()[nodes], labels)
 
 
-class Network(Peer):
-    def __init__(self, convs, x, *graph):
+class Stack(Peer):
+    """Convolutions with ReLU between them, and dropout before each. Each takes the signal and `graph`."""
+
+    def __init__(self, convs, x, graph):
         super().__init__()
-        self.convs, self.x, self.graph = torch.nn.ModuleList(convs), x, graph
-
-    def forward(self):
-        x = self.x
-        for i, conv in enumerate(self.convs):
-            x = conv(dropout(x.relu() if i else x, 0.5, self.training), *self.graph)
-        return x
-
-
-class Gcn2(Peer):
-    def __init__(self, data, hidden, layers):
-        super().__init__()
-        self.x, self.adjacency = sparse_inputs(data)
-        self.first, self.last = (torch.nn.Linear(a, b) for a, b in _widths(data, hidden, 2))
-        self.convs = torch.nn.ModuleList(GCN2Conv(hidden, 0.1, 0.5, i + 1, normalize=False) for i in range(layers))
-
-    def forward(self):
-        h = initial = self.first(dropout(self.x, 0.6, self.training)).relu()
-        for conv in self.convs:
-            h = conv(F.dropout(h, 0.6, self.training), initial, self.adjacency).relu()
-        return self.last(F.dropout(h, 0.6, self.training))
-
-
-class TunedGcn(Peer):
-    def __init__(self, data, hidden, layers):
-        super().__init__()
-        (self.x, self.adjacency), (*widths, last) = sparse_inputs(data), _widths(data, hidden, layers + 1)
-        self.skips = torch.nn.ModuleList(torch.nn.Linear(a, b) for a, b in widths)
-        self.convs = torch.nn.ModuleList(GCNConv(a, b, normalize=False) for a, b in widths)
-        self.norms = torch.nn.ModuleList(torch.nn.BatchNorm1d(b) for _, b in widths)
-        self.last = torch.nn.Linear(*last)
+        self.convs = ModuleList(convs)
+        self.x = x
+        self.graph = graph
 
     def forward(self):
         h = self.x
-        for conv, skip, norm in zip(self.convs, self.skips, self.norms, strict=True):
-            h = F.dropout(norm(conv(h, self.adjacency) + skip(h)).relu(), 0.2, self.training)
-        return self.last(h)
+        for depth, conv in enumerate(self.convs):
+            if depth > 0:
+                h = h.relu()
+            h = conv(dropout(h, 0.5, self.training), self.graph)
+        return h
 
 
-class Grand(Peer):
-    """As its authors formulate it, on Cora's settings: the dense features are filtered, once for each view."""
-
-    def __init__(self, data):
-        super().__init__()
-        self.x, self.adjacency = data.x, sparse_inputs(data)[1]
-        self.first, self.last = (torch.nn.Linear(a, b) for a, b in _widths(data, 32, 2))
-
-    def forward(self):
-        total = x = self.x * (torch.rand_like(self.x[:, :1]) < 0.5 if self.training else 0.5)
-        for _ in range(8):
-            x = self.adjacency @ x
-            total = total + x
-        h = self.first(F.dropout(total / 9, 0.5, self.training)).relu()
-        return self.last(F.dropout(h, 0.5, self.training))
-
-    def loss(self, nodes, labels):
-        logits = torch.stack([self() for _ in range(4)])
-        p = logits.softmax(2)
-        q = F.normalize(p.mean(0).detach() ** 2, 1, 1)
-        return sum(F.cross_entropy(own[nodes], labels) for own in logits) / 4 + (p - q).square().sum(2).mean()
+def gcn(data, hidden=HIDDEN, layers=2):
+    sizes = layer_sizes(data, hidden, layers)
+    convs = [GCNConv(inputs, outputs, normalize=False, bias=False) for inputs, outputs in sizes]
+    return Stack(convs, features_of(data), normalized_adjacency(data))
 
 
-class SpectralConv(torch.nn.Module):
+def cheb(data, order):
+    sizes = layer_sizes(data, HIDDEN, layers=2)
+    convs = [ChebConv(inputs, outputs, order + 1, bias=False) for inputs, outputs in sizes]
+    return Stack(convs, data.x, data.edge_index)
+
+
+class SpectralConv(Module):
+    """U diag(gains) Uᵀ X W, with a learned gain for each eigenvector."""
+
     def __init__(self, inputs, outputs, eigenvalues):
         super().__init__()
-        self.weight = torch.nn.Parameter(torch.nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
-        self.gains = torch.nn.Parameter((1 - eigenvalues[:, None] / 2) ** 3)
+        self.weight = Parameter(torch.nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
+        self.gains = Parameter((1 - eigenvalues[:, None] / 2) ** 3)
 
     def forward(self, x, u):
         return u @ (self.gains * (u.T @ (x @ self.weight)))
 
 
-def _widths(data, hidden, layers):
-    return pairwise([data.num_features, *[hidden] * (layers - 1), int(data.y.max()) + 1])
-
-
-def tuned(data, hidden=16, layers=2):
-    convs = [GCNConv(a, b, normalize=False, bias=False) for a, b in _widths(data, hidden, layers)]
-    return Network(convs, *sparse_inputs(data))
-
-
-def cheb(data, order):
-    return Network([ChebConv(a, b, order + 1, bias=False) for a, b in _widths(data, 16, 2)], data.x, data.edge_index)
-
-
 def spectral(data):
-    s = to_torch_csr_tensor(*gcn_norm(data.edge_index, add_self_loops=False), size=data.num_nodes).to_dense()
-    values, u = torch.linalg.eigh(torch.eye(len(s), device=s.device) - s)
-    return Network([SpectralConv(a, b, values) for a, b in _widths(data, 16, 2)], data.x.to_sparse_csr(), u)
+    adjacency = normalized_adjacency(data, self_loops=False).to_dense()
+    laplacian = torch.eye(data.num_nodes, device=adjacency.device) - adjacency
+    eigenvalues, eigenvectors = torch.linalg.eigh(laplacian)
+    sizes = layer_sizes(data, HIDDEN, layers=2)
+    convs = [SpectralConv(inputs, outputs, eigenvalues) for inputs, outputs in sizes]
+    return Stack(convs, data.x.to_sparse_csr(), eigenvectors)
+
+
+class Gcn2(Peer):
+    """GCNII, on Cora's settings."""
+
+    DROPOUT = 0.6
+
+    def __init__(self, data, hidden, layers):
+        super().__init__()
+        self.x = features_of(data)
+        self.adjacency = normalized_adjacency(data)
+        self.first = Linear(data.num_features, hidden)
+        self.last = Linear(hidden, classes_of(data))
+        self.convs = ModuleList(
+            GCN2Conv(hidden, alpha=0.1, theta=0.5, layer=depth, normalize=False) for depth in range(1, layers + 1)
+        )
+
+    def forward(self):
+        initial = self.first(dropout(self.x, self.DROPOUT, self.training)).relu()
+        h = initial
+        for conv in self.convs:
+            h = conv(F.dropout(h, self.DROPOUT, self.training), initial, self.adjacency).relu()
+        return self.last(F.dropout(h, self.DROPOUT, self.training))
+
+
+class TunedGcn(Peer):
+    """GCN with linear skips and batch norm, on Minesweeper's settings."""
+
+    DROPOUT = 0.2
+
+    def __init__(self, data, hidden, layers):
+        super().__init__()
+        self.x = features_of(data)
+        self.adjacency = normalized_adjacency(data)
+        input_widths = [data.num_features] + [hidden] * (layers - 1)
+        self.skips = ModuleList(Linear(inputs, hidden) for inputs in input_widths)
+        self.convs = ModuleList(GCNConv(inputs, hidden, normalize=False) for inputs in input_widths)
+        self.norms = ModuleList(BatchNorm1d(hidden) for _ in input_widths)
+        self.last = Linear(hidden, classes_of(data))
+
+    def forward(self):
+        h = self.x
+        for conv, skip, norm in zip(self.convs, self.skips, self.norms, strict=True):
+            h = norm(conv(h, self.adjacency) + skip(h)).relu()
+            h = F.dropout(h, self.DROPOUT, self.training)
+        return self.last(h)
+
+
+class Grand(Peer):
+    """As its authors formulate it, on Cora's settings: the dense features are filtered, once in each random pass."""
+
+    HIDDEN = 32
+    HOPS = 8
+    PASSES = 4
+    DROPOUT = 0.5
+    NODES_KEPT = 0.5
+    SHARPENING = 2
+
+    def __init__(self, data):
+        super().__init__()
+        self.x = data.x
+        self.adjacency = normalized_adjacency(data)
+        self.first = Linear(data.num_features, self.HIDDEN)
+        self.last = Linear(self.HIDDEN, classes_of(data))
+
+    def forward(self):
+        if self.training:
+            x = self.x * (torch.rand_like(self.x[:, :1]) < self.NODES_KEPT)
+        else:
+            x = self.x * self.NODES_KEPT
+        total = x
+        for _ in range(self.HOPS):
+            x = self.adjacency @ x
+            total = total + x
+        mean = total / (self.HOPS + 1)
+        h = self.first(F.dropout(mean, self.DROPOUT, self.training)).relu()
+        return self.last(F.dropout(h, self.DROPOUT, self.training))
+
+    def loss(self, nodes, labels):
+        samples = torch.stack([self() for _ in range(self.PASSES)])
+        supervised = sum(F.cross_entropy(logits[nodes], labels) for logits in samples) / self.PASSES
+        p = samples.softmax(2)
+        q = F.normalize(p.mean(0).detach() ** self.SHARPENING, p=1, dim=1)
+        return supervised + (p - q).square().sum(2).mean()
+
+
+def first_split(mask):
+    """The nodes in a mask, which may have a column for each of several splits."""
+    if mask.dim() == 2:
+        mask = mask[:, 0]
+    return mask.nonzero().flatten()
 
 
 def epochs(network, data):
     """Each `next` is a training step and a validation pass, and gives the validation loss."""
-    first, *rest = network.parameters()
-    adam = torch.optim.Adam([{"params": [first], "weight_decay": 5e-4}, {"params": rest}], lr=0.01)
-    train, val = data.train_mask.nonzero()[:, 0], data.val_mask.nonzero()[:, 0]
+    first, *others = network.parameters()
+    adam = torch.optim.Adam([{"params": [first], "weight_decay": 5e-4}, {"params": others}], lr=0.01)
+    train = first_split(data.train_mask)
+    val = first_split(data.val_mask)
     while True:
+        network.train()
         adam.zero_grad()
-        network.train().loss(train, data.y[train]).backward()
+        network.loss(train, data.y[train]).backward()
         adam.step()
+
+        network.eval()
         with torch.no_grad():
-            loss = F.cross_entropy(network.eval()()[val], data.y[val]).item()
-        yield loss
+            val_loss = F.cross_entropy(network()[val], data.y[val]).item()
+        yield val_loss
 
 
-if __name__ == "__main__":
+def main(name, root):
     from torch_geometric.datasets import Planetoid
     from torch_geometric.transforms import NormalizeFeatures
 
-    data = Planetoid(sys.argv[2], sys.argv[1], transform=NormalizeFeatures())[0]
-    network = tuned(data)
-    for _ in zip(range(200), epochs(network, data), strict=False):
-        pass
-    print((network.eval()().argmax(1) == data.y)[data.test_mask].float().mean().item())
+    data = Planetoid(root, name, transform=NormalizeFeatures())[0]
+    network = gcn(data)
+    training = epochs(network, data)
+    for _ in range(EPOCHS):
+        next(training)
+    is_right = network().argmax(1) == data.y
+    print(is_right[data.test_mask].float().mean().item())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

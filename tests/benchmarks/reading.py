@@ -11,16 +11,14 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from importlib.resources import files
 from multiprocessing import get_context
 from pathlib import Path
 
 import duckdb
-import yaml
 
 from gcn_runner.data.sources import load_graph
 from gcn_runner.machine import cores
-from gcn_runner.settings.datasets import Csv
+from gcn_runner.words import dataset_settings
 
 NODES = 1_000_000
 EDGES_PER_NODE = 10
@@ -44,10 +42,10 @@ def write(folder: Path, nodes: int) -> None:
 
 
 def ours(folder: Path, nodes: int) -> None:
-    defaults = yaml.safe_load(files("gcn_runner.conf").joinpath("dataset/csv.yaml").read_text())
-    dataset = Csv(**{**defaults, "nodes": folder / "nodes.csv", "edges": folder / "edges.csv"})
-    graph = load_graph(dataset, folder, folder)
-    assert graph.nodes == nodes and graph.adjacency.nnz > 1.99 * EDGES_PER_NODE * nodes
+    words = ["dataset=csv", f"dataset.nodes='{folder / 'nodes.csv'}'", f"dataset.edges='{folder / 'edges.csv'}'"]
+    graph = load_graph(dataset_settings(words).dataset, data_dir=folder, cache_dir=folder)
+    assert graph.nodes == nodes
+    assert graph.adjacency.nnz > 1.99 * EDGES_PER_NODE * nodes  # both directions, but for a few repeats
 
 
 def peer(folder: Path, nodes: int) -> None:
@@ -62,8 +60,10 @@ def measure(job: Callable[[Path, int], None], folder: Path, nodes: int) -> tuple
     """Seconds, and peak gigabytes."""
     start = time.perf_counter()
     job(folder, nodes)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - start, peak / 1e9
+    seconds = time.perf_counter() - start
+    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
+    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit
+    return seconds, peak_bytes / 1e9
 
 
 def main() -> None:
