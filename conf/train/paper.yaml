@@ -20,3 +20,5 @@ consistency: 0.0  # see train=consistency
 views: 2
 temperature: 0.5
 node_dropout: 0.5
+loss: null  # file.py:function, a term of your own to add
+loss_weight: 1.0

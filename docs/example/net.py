@@ -1,4 +1,5 @@
 import torch
+import torch.nn.functional as F
 from torch_geometric.nn import GCNConv
 
 
@@ -7,10 +8,20 @@ class Net(torch.nn.Module):
 
     def __init__(self, in_channels, out_channels, hidden, dropout=0.5):
         super().__init__()
-        self.neighbours, self.own = GCNConv(in_channels, hidden), torch.nn.Linear(in_channels, hidden)
+        self.neighbours = GCNConv(in_channels, hidden)
+        self.own = torch.nn.Linear(in_channels, hidden)
         self.head = torch.nn.Sequential(
             torch.nn.ReLU(), torch.nn.Dropout(dropout), torch.nn.Linear(hidden, out_channels)
         )
 
     def forward(self, x, edge_index, edge_weight=None):
         return self.head(self.neighbours(x, edge_index, edge_weight) + self.own(x))
+
+
+class AgreeingNet(Net):
+    """The same, with a penalty on the distance between its two branches."""
+
+    def forward(self, x, edge_index, edge_weight=None):
+        neighbours = self.neighbours(x, edge_index, edge_weight)
+        own = self.own(x)
+        return self.head(neighbours + own), 0.1 * F.mse_loss(own, neighbours)

@@ -18,6 +18,7 @@ from gcn_runner.targets.target import Calibration, Scores, Target, calibrated
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
     from gcn_runner.nn.model import Model, Weights
+    from gcn_runner.propagation.interface import Propagator
 
 log = logging.getLogger(__name__)
 
@@ -90,20 +91,36 @@ def infer(checkpoint: Checkpoint, target: Target, settings: Settings, module: Mo
     return Inference(predictions, target.outputs_of(predictions, _mean(calibrations)), retests, embeddings)
 
 
+def first_runs_outputs(
+    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, items: np.ndarray
+) -> np.ndarray:
+    """`[items, outputs]`, before any calibration."""
+    import torch
+
+    model, _ = _rebuilt(checkpoint, target, settings, module)
+    with torch.no_grad(), model.backend.ops() as ops:
+        weights = _weights(model, next(checkpoint.trained_runs()))
+        return model.forward(ops, weights, model.view(items))[0].cpu().numpy()
+
+
+def _rebuilt(
+    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None
+) -> tuple["Model", "Propagator | None"]:
+    blueprint = Blueprint(checkpoint.design, checkpoint.filter, module)
+    lambda_max = checkpoint.index.lambda_max if checkpoint.has_inputs_of(target.graph) else None
+    return build(blueprint, target.graph, target.outputs, backend_of(settings), settings.cache_dir, lambda_max)
+
+
 def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> "Model":
+    """The stored model on this graph, with a word on whatever differs from its training."""
     from gcn_runner.ops.layout import seed_bytes
 
-    blueprint = Blueprint(checkpoint.design, checkpoint.filter, module)
-    trained_lambda_max = checkpoint.index.lambda_max
-    same_inputs = checkpoint.has_inputs_of(target.graph)
-    lambda_max = trained_lambda_max if same_inputs else None
-    backend = backend_of(settings)
-    model, propagator = build(blueprint, target.graph, target.outputs, backend, settings.cache_dir, lambda_max)
-    if propagator and propagator.filter.lambda_max is None and not same_inputs:
+    model, propagator = _rebuilt(checkpoint, target, settings, module)
+    if propagator and propagator.filter.lambda_max is None and not checkpoint.has_inputs_of(target.graph):
         log.info(
             "The filter is scaled by this graph's own λmax, %.5f. In training it was %.5f.",
             propagator.lambda_max,
-            trained_lambda_max,
+            checkpoint.index.lambda_max,
         )
     if propagator and propagator.filter.fit:
         _announce_new_fit(checkpoint, propagator.filter)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
+from gcn_runner.assembly.losses import OwnLoss, own_loss
 from gcn_runner.assembly.models import Blueprint, backend_of, build
+from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.files import fingerprint
@@ -33,6 +35,7 @@ class Trained(NamedTuple):
     outcomes: list[Outcome]
     circumstances: Circumstances
     binding: Binding | None
+    sample: Sample | None  # of the first run that did not diverge
 
 
 class SplitModels:
@@ -48,8 +51,14 @@ class SplitModels:
         self._graph: Graph | None = None
 
     def __call__(self, split: Split) -> "Model":
-        if split is self._split:
+        if split is not self._split:
+            self._move_to(split)
+        assert self._graph is not None
+        if self._training.own_loss is None:
             return self.model
+        return self._training.own_loss.added_to(self.model, self._graph, self._training.target, split)
+
+    def _move_to(self, split: Split) -> None:
         training = self._training
         graph = training.target.graph_seen(split)
         if graph is not self._graph:
@@ -58,7 +67,6 @@ class SplitModels:
             )
         self._split = split
         self._graph = graph
-        return self.model
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +98,10 @@ class Training:
         return self.target.ranked_by(self.settings)
 
     @cached_property
+    def own_loss(self) -> OwnLoss | None:
+        return own_loss(self.settings.train, self.settings.config_dirs)
+
+    @cached_property
     def split_hash(self) -> str:
         return fingerprint([split.hash for split in self.splits])
 
@@ -97,6 +109,8 @@ class Training:
     def configuration(self) -> str:
         """Identifies all that decides a result but the seeds. Runs that share it can be pooled."""
         rules = self.settings.train.in_effect() | self.target.problem.in_effect()
+        if self.own_loss:
+            rules["loss hash"] = self.own_loss.code.hash
         arithmetic = backend_of(self.settings).arithmetic
         without_search = fingerprint(self.graph.hash, self.split_hash, *self.blueprint.identity(), rules, arithmetic)
         if self.search is None:
@@ -129,10 +143,12 @@ class Training:
             announce_fit(models.propagator.filter, tolerance)
 
         outcomes = []
+        sample = None
         epochs = len(self.splits) * settings.runs * settings.train.epochs
         with progress(self.title, epochs) as advance, closing(self.chunks(models, seeds, advance)) as chunks:
             for chunk in chunks:
                 keep(chunk)
+                sample = sample or sample_of(chunk, self.splits)
                 for outcome in with_learned_arguments(chunk, self.blueprint.filter):
                     outcomes.append(replace(outcome, history=np.empty(0)))
 
@@ -152,4 +168,4 @@ class Training:
             fit=fit_record(propagator.filter, tolerance, outcomes) if propagator else None,
         )
         binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
-        return Trained(outcomes, circumstances, binding)
+        return Trained(outcomes, circumstances, binding, sample)

@@ -84,6 +84,7 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
         reasons |= _under("model", _outside_the_response(settings.model))
     if settings.task == "timing":
         reasons |= _under("train", dict.fromkeys(STOPPING, "task=timing does not validate"))
+        reasons |= _under("train", dict.fromkeys(("loss", "loss_weight"), "it goes with task=train"))
     return reasons
 
 

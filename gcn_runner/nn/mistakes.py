@@ -1,4 +1,4 @@
-"""Names the ordinary mistakes in a user's torch module. `name` is always the module's."""
+"""Names the ordinary mistakes in a user's torch module or loss. `name` is always that of the user's code."""
 
 import inspect
 import logging
@@ -89,6 +89,14 @@ def checked_term(subject: str, term: Any) -> Tensor:
             "That is added to the loss, so it should be one number, such as a mean."
         )
     return term.reshape(1)
+
+
+def warn_of_constant_term(name: str, term: Tensor) -> None:
+    """A term of 0 is passed over, since it may be waiting for a later step."""
+    if not term.requires_grad and term.item() != 0:
+        log.warning(
+            "The term from %s has no gradient, so it changes no weights. Look for .item(), .detach() or .numpy().", name
+        )
 
 
 def require_gradient(name: str, outputs: Tensor, penalty: Tensor | None) -> None:

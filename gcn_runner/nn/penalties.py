@@ -11,7 +11,7 @@ _collection: ContextVar[list[Tensor]] = ContextVar("penalties")
 
 @contextmanager
 def collected() -> Iterator[list[Tensor]]:
-    """Yield a list that gathers the penalty of each pass in this block, and none of another thread's."""
+    """Yield a list that gathers the penalties of the passes in this block, and none of another thread's."""
     penalties: list[Tensor] = []
     token = _collection.set(penalties)
     try:
@@ -21,5 +21,5 @@ def collected() -> Iterator[list[Tensor]]:
 
 
 def add(penalty: Tensor) -> None:
-    """`penalty` is `[seeds]`. A pass adds at most one."""
+    """`penalty` is `[seeds]`."""
     _collection.get([]).append(penalty)

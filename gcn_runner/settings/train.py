@@ -41,6 +41,8 @@ class Train(Group):
     optimizer: Literal["adam", "sgd"] = "adam"
     momentum: Share = 0.9
     lr_decay: Annotated[Positive, Field(le=1)] = 1.0
+    loss: str | None = None
+    loss_weight: NonNegative = 1.0
 
     @property
     def keeps_best(self) -> bool:
@@ -68,6 +70,8 @@ class Train(Group):
                 reasons[name] = "it goes with train=consistency"
         if self.optimizer != "sgd":
             reasons["momentum"] = "it goes with train.optimizer=sgd"
+        if self.loss is None:
+            reasons["loss_weight"] = "it goes with train.loss"
         return reasons
 
     def in_effect(self) -> dict[str, Any]:

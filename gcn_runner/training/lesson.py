@@ -14,6 +14,7 @@ from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.target import Target
 from gcn_runner.training.objectives.catalog import objectives_of
 from gcn_runner.training.objectives.interface import Objective, Supervised
+from gcn_runner.training.objectives.penalized import Penalized
 
 ORDER_STREAM = 2  # keeps a seed's random numbers for its batches apart from those for its weights and for splits
 
@@ -63,7 +64,7 @@ class Lesson:
             yield self._batch(np.sort(items))
 
     def _batch(self, items: np.ndarray) -> Batch:
-        objective = self.train_on(items)
+        objective = Penalized(self.train_on(items))
         return Batch(objective, self.model.view(objective.items, training=True))
 
     def views_to_score(self) -> dict[str, Any]:

@@ -82,7 +82,8 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """Seeds that trained together, and their weights with those seeds on the first axis."""
+    """Seeds that trained together, with their weights and their outputs by part. Both have the seeds first."""
 
     outcomes: list[Outcome]
     weights: Arrays
+    outputs: Arrays

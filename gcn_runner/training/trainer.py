@@ -85,7 +85,7 @@ class SplitTrainer:
             outputs_of_seed = {part: values[course.place] for part, values in outputs.items()}
             outcomes.append(self._outcome(seed, course, outputs_of_seed))
         stored = {name: values.cpu().numpy() for name, values in model.stored(weights).items()}
-        return Chunk(outcomes, stored)
+        return Chunk(outcomes, stored, outputs)
 
     def _outcome(self, seed: int, course: Course, outputs: dict[str, np.ndarray]) -> Outcome:
         """A seed has diverged if a loss, or any output that would be scored, is not finite."""
