@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -70,25 +72,31 @@ def module_for(checkpoint: Checkpoint, settings: Settings) -> Module | None:
 def infer(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> Inference:
     import torch
 
-    model = _model(checkpoint, target, settings, module)
     items = np.arange(len(target.labels))
-    view = model.view(items)
     total = np.zeros((len(items), target.outputs))
     calibrations = []
     retests = []
     embeddings = None
-    with torch.no_grad(), model.backend.ops() as ops:
-        for run in checkpoint.trained_runs():
-            weights = _weights(model, run)
-            outputs = model.forward(ops, weights, view)[0].cpu().numpy()
-            total += target.predictions(outputs, run.calibration)
-            retests.append(_retest(checkpoint, target, run, outputs))
-            if run.calibration:
-                calibrations.append(run.calibration)
-            if settings.embeddings and embeddings is None:
-                embeddings = model.embed(ops, weights, view)[0].cpu().numpy().copy()
+    for split, runs in groupby(checkpoint.trained_runs(), partial(_split_of_model, checkpoint)):
+        model = _model(checkpoint, target, settings, module, split)
+        view = model.view(items)
+        with torch.no_grad(), model.backend.ops() as ops:
+            for run in runs:
+                weights = _weights(model, run)
+                outputs = model.forward(ops, weights, view)[0].cpu().numpy()
+                total += target.predictions(outputs, run.calibration)
+                retests.append(_retest(checkpoint, target, run, outputs))
+                if run.calibration:
+                    calibrations.append(run.calibration)
+                if settings.embeddings and embeddings is None:
+                    embeddings = model.embed(ops, weights, view)[0].cpu().numpy().copy()
     predictions = total / len(retests)
     return Inference(predictions, target.outputs_of(predictions, _mean(calibrations)), retests, embeddings)
+
+
+def _split_of_model(checkpoint: Checkpoint, run: TrainedRun) -> int:
+    """All runs share the first split's model, unless each split has a graph of its own."""
+    return run.split if checkpoint.holds_its_graph else 0
 
 
 def first_runs_outputs(
@@ -97,26 +105,29 @@ def first_runs_outputs(
     """`[items, outputs]`, before any calibration."""
     import torch
 
-    model, _ = _rebuilt(checkpoint, target, settings, module)
+    run = next(checkpoint.trained_runs())
+    model, _ = _rebuilt(checkpoint, target, settings, module, run.split)
     with torch.no_grad(), model.backend.ops() as ops:
-        weights = _weights(model, next(checkpoint.trained_runs()))
+        weights = _weights(model, run)
         return model.forward(ops, weights, model.view(items))[0].cpu().numpy()
 
 
 def _rebuilt(
-    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None
+    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int
 ) -> tuple["Model", "Propagator | None"]:
     blueprint = Blueprint(checkpoint.design, checkpoint.filter, module)
     lambda_max = checkpoint.index.lambda_max if checkpoint.has_inputs_of(target.graph) else None
-    return build(blueprint, target.graph, target.outputs, backend_of(settings), settings.cache_dir, lambda_max)
+    graph = target.graph.restored(checkpoint.constants_of(split))
+    return build(blueprint, graph, target.outputs, backend_of(settings), settings.cache_dir, lambda_max)
 
 
-def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> "Model":
+def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int) -> "Model":
     """The stored model on this graph, with a word on whatever differs from its training."""
     from gcn_runner.ops.layout import seed_bytes
 
-    model, propagator = _rebuilt(checkpoint, target, settings, module)
-    if propagator and propagator.filter.lambda_max is None and not checkpoint.has_inputs_of(target.graph):
+    model, propagator = _rebuilt(checkpoint, target, settings, module, split)
+    is_same_graph = checkpoint.holds_its_graph or checkpoint.has_inputs_of(target.graph)
+    if propagator and propagator.filter.lambda_max is None and not is_same_graph:
         log.info(
             "The filter is scaled by this graph's own λmax, %.5f. In training it was %.5f.",
             propagator.lambda_max,
