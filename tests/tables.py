@@ -13,18 +13,20 @@ from gcn_runner.data.sources import load_graph
 from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset
+from gcn_runner.targets.classification.labels import ClassReader
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples" / "tables"
 CASES = ROOT / "tests" / "samples" / "cases"
+CLASSES = ClassReader()
 NODES = "id,label\na,p\nb,q\nc,p\n"
 EDGES = "source,target\na,b\nb,c\n"
 
 
-def load(name, folder, saved=None, labelled=True, **settings):
+def load(name, folder, saved=None, labelled=True, reader=CLASSES, **settings):
     defaults = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
     dataset = TypeAdapter(Dataset).validate_python({**defaults, **settings})
-    return load_graph(dataset, folder, folder / "cache", saved, labelled)
+    return load_graph(dataset, folder, folder / "cache", reader if labelled else reader.lenient(), saved)
 
 
 def read(folder, nodes=NODES, edges=EDGES, saved=None, **settings):
@@ -59,7 +61,7 @@ def edges_of(graph):
 
 
 def labels_of(graph):
-    return [graph.classes[label] if label >= 0 else None for label in graph.labels]
+    return [graph.label_names[label] if label >= 0 else None for label in graph.labels]
 
 
 def noted(graph, phrase):

@@ -59,9 +59,12 @@ def result_of(
 
 def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module | None", data: Any) -> np.ndarray:
     from gcn_runner.assembly.inference import infer
+    from gcn_runner.targets.catalog import label_reader
 
     with ordinary_tensors():
-        graph = data if isinstance(data, Graph) else from_python(data, "python", treatment=checkpoint.treatment)
+        graph = data
+        if not isinstance(data, Graph):
+            graph = from_python(data, "python", label_reader(checkpoint.index.problem), treatment=checkpoint.treatment)
         checkpoint.require_fit(graph)
         return infer(checkpoint, checkpoint.target_on(graph), settings, module).predictions
 

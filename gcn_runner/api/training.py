@@ -1,5 +1,6 @@
 """Loading a graph, and training on one that is in memory. Any thread may call these."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -28,7 +29,7 @@ def train(
     data: Any,
     *overrides: Any,
     scaling: str = "auto",
-    label: str = "auto",
+    label: str | Sequence[str] = "auto",
     output: str | PathLike[str] | None = None,
     config_dir: str | PathLike[str] | None = None,
     **settings: Any,
@@ -37,12 +38,13 @@ def train(
 
     Settings are those of the command line, as strings or keywords. `model` may be a torch module's class, whose
     arguments are `args={...}`. `scaling` is `dataset.scaling`, and `config_dir` is `--config-dir`. `label` names the
-    attribute that holds the labels. With `output`, that folder gets the files of a run.
+    attribute that holds the labels, or lists several. With `output`, that folder gets the files of a run.
     """
     from gcn_runner.assembly.code import code_of
     from gcn_runner.console import transcript
     from gcn_runner.jobs import job as jobs
     from gcn_runner.jobs.idle import warn_of_idle_settings
+    from gcn_runner.targets.catalog import label_reader
     from gcn_runner.tasks.train import Work
     from gcn_runner.words import compose_settings
 
@@ -57,7 +59,8 @@ def train(
 
     def read(trial: "Settings") -> Graph:
         """A search may try another scaling."""
-        return from_python(data, "python", getattr(trial.dataset, "scaling", scaling), label=label)
+        trial_scaling = getattr(trial.dataset, "scaling", scaling)
+        return from_python(data, "python", label_reader(trial.problem), trial_scaling, label=label)
 
     with transcript() as lines, ordinary_tensors():
         warn_of_idle_settings(composed)

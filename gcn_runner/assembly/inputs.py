@@ -16,7 +16,9 @@ from gcn_runner.errors import UserError
 from gcn_runner.results import moved
 from gcn_runner.results.configs import find_config, read_config
 from gcn_runner.settings.datasets import Dataset, Published
+from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
+from gcn_runner.targets.catalog import label_reader
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +30,28 @@ INHERITED_KEYS = ("id", "label", "source", "target", "weight", "unlabelled", "ad
 INHERITING_KINDS = ("csv", "file")
 
 
-def graph_of(settings: Settings, dataset: Dataset | None = None, treatment: Mapping[str, Any] | None = None) -> Graph:
+def training_graph(settings: Settings) -> Graph:
+    """The graph to train on. Its notes are not yet shown, since a search may read it many times."""
+    return load_graph(settings.dataset, settings.data_dir, settings.cache_dir, label_reader(settings.problem))
+
+
+def graph_of(
+    settings: Settings,
+    dataset: Dataset | None = None,
+    treatment: Mapping[str, Any] | None = None,
+    problem: Problem | None = None,
+) -> Graph:
+    """The last three are a stored run's, where they take the place of the settings'."""
     dataset = dataset or settings.dataset
-    return noted(load_graph(dataset, _data_dir(dataset, settings), settings.cache_dir, treatment))
+    reader = label_reader(problem or settings.problem)
+    return noted(load_graph(dataset, _data_dir(dataset, settings), settings.cache_dir, reader, treatment))
 
 
-def any_graph_of(settings: Settings, dataset: Dataset | None = None) -> Graph:
+def any_graph_of(settings: Settings, dataset: Dataset | None = None, problem: Problem | None = None) -> Graph:
     """The graph, for a task that needs no labels."""
     dataset = dataset or settings.dataset
-    return noted(load_graph(dataset, _data_dir(dataset, settings), settings.cache_dir, labelled=False))
+    reader = label_reader(problem or settings.problem).lenient()
+    return noted(load_graph(dataset, _data_dir(dataset, settings), settings.cache_dir, reader))
 
 
 def _data_dir(dataset: Dataset, settings: Settings) -> Path:

@@ -9,12 +9,15 @@ from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
 BYTES_PER_EDGE = 90
-MOSTLY_ISOLATED = 0.75  # a larger share of isolated nodes is a sign of a misread file
+NODE_BITS = 31
+# Isolated nodes are a sign of a misread file, if they are more than this number and this share.
+FEW_ISOLATED = 10
+MOSTLY_ISOLATED = 0.75
 WEIGHT_RULE = f"A weight must be a number from 0 to {LARGEST_VALUE:g}."
 
 
 def bad_weights(weights: np.ndarray) -> np.ndarray:
-    return ~((weights >= 0) & (weights <= LARGEST_VALUE))
+    return ~((weights >= 0) & (weights <= LARGEST_VALUE))  # NaN fails both
 
 
 def checked_ends(ends: np.ndarray, nodes: int, place: Place) -> np.ndarray:
@@ -24,8 +27,9 @@ def checked_ends(ends: np.ndarray, nodes: int, place: Place) -> np.ndarray:
         bad |= ends != np.floor(ends)
     if bad.any():
         edge = int(bad.any(axis=0).argmax())
+        end = bad[:, edge].argmax()
         raise UserError(
-            f"{place(edge)}: there is no node {ends[bad[:, edge].argmax(), edge]}.\n"
+            f"{place(edge)}: there is no node {ends[end, edge]}.\n"
             f"The {nodes:,} nodes must be numbered 0 to {nodes - 1}."
         )
     return ends.astype(np.int32)
@@ -39,7 +43,7 @@ def symmetrized(
     notes: list[str],
     dtype: type[np.floating] = np.float32,
 ) -> sp.csr_array:
-    """Join each listed pair once, with the largest weight that it has in either direction.
+    """A_ij = A_ji = the largest weight that the pair is listed with, from `[2, edges]` ends and `[edges]` weights.
 
     The largest, unlike the sum, gives one graph whether a file lists each edge one way or both ways.
 
@@ -54,31 +58,27 @@ def symmetrized(
     if weights is not None:
         ends, weights = _positive(ends, weights.astype(np.float64), dtype, place, notes)
 
-    # Sorted by this key, the listings of a pair lie side by side. Its bits: low end, high end, direction.
-    keys = np.minimum(*ends).astype(np.int64) << 32 | np.maximum(*ends) << 1 | (ends[0] > ends[1])
-    if weights is None:
-        keys.sort()
-    else:
-        order = keys.argsort()
-        keys, weights = keys[order], weights[order]
-    directed = int(np.count_nonzero(np.diff(keys, prepend=-1)))
-    keys >>= 1
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    pairs = keys[firsts]
-    low, high = (pairs >> 31).astype(np.int32), (pairs & (2**31 - 1)).astype(np.int32)
-    values = np.ones(len(firsts), dtype) if weights is None else _largest(weights, firsts, notes).astype(dtype)
+    keys, weights = _sorted_keys(ends, weights)
+    directed = len(_run_starts(keys))
+    keys >>= 1  # forgets the direction
+    starts = _run_starts(keys)
+    pairs = keys[starts]
+    low = (pairs >> NODE_BITS).astype(np.int32)
+    high = (pairs & (2**NODE_BITS - 1)).astype(np.int32)
+    values = np.ones(len(pairs), dtype) if weights is None else _largest(weights, starts, notes).astype(dtype)
 
     upper = sp.csr_array((values, (low, high)), shape=(nodes, nodes))
     adjacency = sp.csr_array(upper.maximum(upper.T))
     adjacency.sort_indices()
-    notes += _report(adjacency, len(keys), directed, len(firsts))
+    notes += _report(adjacency, listed=len(keys), directed=directed, pairs=len(pairs))
     return adjacency
 
 
 def _positive(
     ends: np.ndarray, weights: np.ndarray, dtype: type[np.floating], place: Place, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    if (bad := bad_weights(weights)).any():
+    bad = bad_weights(weights)
+    if bad.any():
         edge = int(bad.argmax())
         raise UserError(f"{place(edge)}: the weight is {weights[edge]:g}.\n{WEIGHT_RULE}")
     kept = weights >= np.finfo(dtype).tiny
@@ -88,29 +88,58 @@ def _positive(
     return ends[:, kept], weights[kept]
 
 
-def _largest(weights: np.ndarray, firsts: np.ndarray, notes: list[str]) -> np.ndarray:
-    largest = np.maximum.reduceat(weights, firsts)
-    if differing := int((largest != np.minimum.reduceat(weights, firsts)).sum()):
+def _sorted_keys(ends: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """A key for each edge, whose bits are its low end, its high end and its direction; and the weights in their order.
+
+    Once they are sorted, the listings of a pair lie side by side.
+    """
+    sources, targets = ends
+    keys = np.minimum(sources, targets).astype(np.int64)
+    keys <<= NODE_BITS
+    keys |= np.maximum(sources, targets)
+    keys <<= 1
+    keys |= sources > targets
+    if weights is None:
+        keys.sort()
+        return keys, None
+    order = keys.argsort()
+    return keys[order], weights[order]
+
+
+def _run_starts(keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal keys begins."""
+    return np.flatnonzero(np.diff(keys, prepend=-1))
+
+
+def _largest(weights: np.ndarray, starts: np.ndarray, notes: list[str]) -> np.ndarray:
+    largest = np.maximum.reduceat(weights, starts)
+    smallest = np.minimum.reduceat(weights, starts)
+    differing = int((largest != smallest).sum())
+    if differing:
         notes.append(f"Kept the largest weight for {counted(differing, 'pair')} listed with several weights.")
     return largest
 
 
 def _report(adjacency: sp.csr_array, listed: int, directed: int, pairs: int) -> list[str]:
+    """What became of the `listed` edges, of which `directed` differ, and `pairs` differ in more than direction."""
     if not pairs:
-        return ["The graph has no edges, so each node is classified by its own features."]
+        return ["The graph has no edges, so each node is judged by its own features."]
+    nodes = adjacency.shape[0]
     looped = adjacency.diagonal() != 0
-    loops, both_ways = int(looped.sum()), directed - pairs
+    loops = int(looped.sum())
+    both_ways = directed - pairs
     isolated = int((np.diff(adjacency.indptr) == looped).sum())
-    counts = [
+    fates = [
         (listed - directed, "repeat", "merged"),
         (both_ways, "pair", "listed both ways and merged"),
         (pairs - loops - both_ways, "one-way edge", "symmetrized"),
         (loops, "self-loop", "kept"),
         (isolated, "isolated node", "kept"),
     ]
-    details = ", ".join(f"{counted(count, noun)} {fate}" for count, noun, fate in counts if count)
-    report = f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."
-    if isolated > max(10, MOSTLY_ISOLATED * len(looped)):
-        doubt = f"{isolated:,} of the {len(looped):,} nodes have no neighbour. Check that the edges were read as meant."
-        return [report, Caution(doubt)]
-    return [report]
+    details = ", ".join(f"{counted(count, noun)} {fate}" for count, noun, fate in fates if count)
+    notes = [f"{counted(listed, 'listed edge')} became {counted(pairs - loops, 'undirected edge')}: {details}."]
+    if isolated > max(FEW_ISOLATED, MOSTLY_ISOLATED * nodes):
+        notes.append(
+            Caution(f"{isolated:,} of the {nodes:,} nodes have no neighbour. Check that the edges were read as meant.")
+        )
+    return notes

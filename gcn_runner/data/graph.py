@@ -42,8 +42,8 @@ class Graph:
         name: What tables call it.
         adjacency: `[nodes, nodes]`, symmetric, float32, with positive entries and sorted indices.
         features: `[nodes, features]`, float32, already scaled. Sparse ones take the sparse path.
-        labels: `[nodes]`, int64: a position in `classes`, or `UNLABELLED`.
-        classes: The names of the classes.
+        labels: A row for each node, as the problem's `LabelReader` makes them. See `is_labelled` for blanks.
+        label_names: The names of the labels' values, or of their columns.
         splits: The data set's own splits, if it has any.
         ids: The user's name for each node. Without them, nodes go by their number.
         treatment: How raw features became `features`, in plain JSON values. A checkpoint keeps it, so
@@ -56,7 +56,7 @@ class Graph:
     adjacency: sp.csr_array
     features: sp.csr_array | np.ndarray
     labels: np.ndarray
-    classes: tuple[str, ...]
+    label_names: tuple[str, ...]
     splits: tuple[Split, ...] = ()
     ids: Sequence[str] | None = None
     treatment: Mapping[str, Any] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class Graph:
             **edge_facts(self.adjacency),
             "unlabelled": int((~self.labelled).sum()),
             "features": int(self.features.shape[1]),
-            "classes": len(self.classes),
+            "classes": len(self.label_names),
         }
 
     @property
@@ -108,7 +108,7 @@ class Graph:
     @cached_property
     def hash(self) -> str:
         """Identifies the edges, the features and the labels."""
-        return fingerprint(self.input_hash, self.labels, self.classes)
+        return fingerprint(self.input_hash, self.labels, self.label_names)
 
 
 def is_labelled(labels: np.ndarray) -> np.ndarray:

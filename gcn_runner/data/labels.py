@@ -1,169 +1,163 @@
-"""Classes from the user's labels, and splits from the user's masks."""
+"""Where labels enter. Each reader of graphs hands them, as its file has them, to the caller's `LabelReader`.
 
-import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+What a label means is that reader's business. There is one for each problem, in `targets/`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
-from gcn_runner.data.graph import SMALLEST_CLASS, UNLABELLED, Split
-from gcn_runner.data.spelling import misspelling
-from gcn_runner.data.wording import Caution, Place, counted, natural, quoted
+from gcn_runner.data.graph import UNLABELLED
+from gcn_runner.data.limits import SMALLER
+from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
+from gcn_runner.machine import require_memory
 
-PARTS = ("train", "val", "test")
-NO_REGRESSION = "Regression is not supported: sort the values into classes."
-NO_MULTI_LABEL = "Multi-label classification is not supported: give each node one class."
-# Ratings such as 0.5 to 5 are classes. More fractions than this are measurements.
-MOST_FRACTIONS = 20
-FEW_CLASSES = 10  # so few may be classes, however small they are
+if TYPE_CHECKING:  # a table brings DuckDB with it
+    from gcn_runner.data.readers.tables.label_table import LabelTable
 
-Labels = tuple[np.ndarray, tuple[str, ...]]
+BYTES_PER_LABEL = 16
 
 
-def from_names(names: Sequence[str], codes: np.ndarray, place: Place) -> Labels:
-    """Labels and classes, where node i has the label `names[codes[i]]` and "" is no label."""
-    classes = sorted(set(names) - {""}, key=natural)
-    positions = {name: position for position, name in enumerate(classes)}
-    labels = np.array([positions.get(name, UNLABELLED) for name in names], np.int64)[codes]
+class Labels(NamedTuple):
+    """What becomes `Graph.labels`, with a row for each node or each row of a table, and `Graph.label_names`."""
 
-    def refuse(name: str, problem: str) -> UserError:
-        return UserError(f"{place(int((labels == positions[name]).argmax()))}: the label {quoted(name)} {problem}")
+    values: np.ndarray
+    names: tuple[str, ...]
 
-    if lists := _lists(classes):
-        first = int(np.isin(labels, [positions[name] for name in lists]).argmax())
-        raise refuse(classes[labels[first]], f"names several classes.\n{NO_MULTI_LABEL}")
-    fractions = [name for name in classes if (number := _number(name)) is not None and number % 1 > 0]
-    if len(fractions) > MOST_FRACTIONS:
-        raise refuse(fractions[0], f"is one of {len(fractions):,} different fractions.\n{NO_REGRESSION}")
-    return labels, tuple(classes)
+    @property
+    def blank(self) -> float:
+        """What stands for no label."""
+        return np.nan if self.values.dtype.kind == "f" else UNLABELLED
 
 
-def _lists(classes: Sequence[str]) -> list[str]:
-    """The names that list classes. A class's own name may hold a comma or a semicolon, or be a range: (0, 5].
+@dataclass(frozen=True, eq=False)
+class LabelArray:
+    """Labels that come as one array.
 
-    >>> _lists(["a", "b", "a;b", "R&amp;D", "a, c"]), _lists(["[0, 1]", "[2]"]), _lists(["[0, 5)", "[5, 9]"])
-    (['a;b'], ['[0, 1]'], [])
+    Attributes:
+        title: What a message calls the array, or its source if there is none.
+        values: Dense or sparse, and not yet checked. None if the source has no labels.
+        names: The source's names for the numbers in a vector, or for the columns of a matrix.
+        is_built_in: Whether the graph comes with the product, so that nothing need be guessed about its labels.
     """
-    has_ranges = any(re.fullmatch(r"\(.*,.*\]|\[.*,.*\)", name) for name in classes)
-    parts = {name: re.split(r"\s*[,;|]\s*|(?<=\d) +(?=\d)", name) for name in classes}
-    # In a path such as a;b, each part has its one place.
-    places = {(part, at) for name in classes if re.search("[;|]", name) for at, part in enumerate(parts[name])}
-    wandering = {part for part, count in Counter(part for part, _ in places if part).items() if count > 1}
-    known = set(classes) | (wandering if len(wandering) > len(places) / 8 else set())
 
-    def is_list(name: str) -> bool:
-        bracketed = re.fullmatch(r"\[[^]]*\]|\{[^}]*\}|\([^)]*\)", name) and not has_ranges
-        several = len([part for part in parts[name] if part.strip("[]{}()")]) > 1 or (bracketed and "' '" in name)
-        return bool(several and (bracketed or set(parts[name]) <= known or wandering & known & set(parts[name])))
+    title: str
+    values: Any
+    nodes: int
+    names: Sequence[str] = ()
+    is_built_in: bool = False
 
-    return list(filter(is_list, classes))
+    blank: ClassVar[str] = "a negative number or NaN"
+
+    def place(self, node: int) -> str:
+        return f"{self.title}[{node}]"
+
+    def matrix(self, wanted: str) -> np.ndarray:
+        """`[nodes, columns]` numbers or text. A message says that each node needs what is `wanted`."""
+        values = self.values
+        if values.ndim not in (1, 2) or values.shape[0] != self.nodes or 0 in values.shape:
+            shape = list(values.shape)
+            raise UserError(
+                f"{self.title} has shape {shape}.\nIt must be {wanted} for each of the {self.nodes:,} nodes."
+            )
+        if values.dtype.kind not in "biufUS":
+            raise UserError(f"{self.title} holds {values.dtype}.\nIt must be {wanted} for each node.")
+        if sp.issparse(values):
+            require_memory(BYTES_PER_LABEL * self.nodes * values.shape[-1], self.title, SMALLER)
+            values = values.toarray()
+        return values.reshape(self.nodes, -1)
+
+    def column_names(self, count: int) -> tuple[str, ...] | None:
+        """The source's names, if they tell so many columns apart."""
+        if len(set(self.names)) == len(self.names) == count:
+            return tuple(self.names)
+        return None
 
 
-def _number(name: str) -> float | None:
-    found = re.fullmatch(r"[$€£]?([-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?) ?%?", name.replace("−", "-"))
-    return float(found[1].replace(",", ".")) if found else None
+@dataclass(frozen=True)
+class LabelReader(ABC):
+    """Makes one kind of label out of what a file has.
 
+    Attributes:
+        for_training: If so, the labels must be there and fit to train on. If not, unusable ones are passed over.
+        uses_labels: If not, a label column is set aside unread, and so is a split of the nodes.
+        merges_rows: Whether a node may have several rows in a table, which differ in their labels.
+    """
 
-def from_array(values: np.ndarray, what: str, class_names: Sequence[str] = ()) -> Labels:
-    """Labels and classes from numbers, text or one-hot rows. A negative number or NaN is no label."""
-    if values.ndim == 2:
-        values = values[:, 0] if values.shape[1] == 1 else _from_one_hot(values, what)
-    if values.ndim != 1 or values.dtype.kind not in "biufUS":
-        raise UserError(f"{what} is {values.dtype} of shape {values.shape}.\nGive one class for each node.")
-    distinct, codes = np.unique(values, return_inverse=True)
-    if values.dtype.kind in "US":
-        names = [name.strip() for name in texts(distinct)]
-        return from_names(names, codes, lambda node: f"{what}[{node}]")
-    known = distinct >= 0
-    if (bad := known & (np.isinf(distinct) | (distinct != np.floor(distinct)))).any():
-        node = int(bad[codes].argmax())
-        raise UserError(f"{what}[{node}] is {values[node]:g}, which is not a class number.\n{NO_REGRESSION}")
-    numbers = [int(number) for number in distinct[known]]
-    named = len(set(class_names)) == len(class_names) > max(numbers, default=0)
-    labels = np.where(known, np.cumsum(known) - 1, UNLABELLED).astype(np.int64)[codes]
-    return labels, tuple(class_names[number] if named else str(number) for number in numbers)
+    for_training: bool = True
+
+    uses_labels: ClassVar[bool] = True
+    merges_rows: ClassVar[bool] = False
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.for_training and self.uses_labels
+
+    def lenient(self) -> Self:
+        """The same reader, for a task that can do without labels."""
+        return replace(self, for_training=False)
+
+    def read_table(self, table: "LabelTable", notes: list[str]) -> Labels:
+        """Labels for each row."""
+        if table.columns:
+            return self._if_usable(lambda: self.from_table(table, notes), table.rows, notes)
+        if self.needs_labels:
+            raise table.lacks_labels(f"{self.advice_without_column(table)} {self.advice_without_labels()}")
+        if self.uses_labels and table.may_hide_labels:
+            notes.append(f"{table.sheet.path.name} has no label column. {self.advice_without_column(table)}")
+        return self.blank(table.rows)
+
+    def read_array(self, array: LabelArray, notes: list[str]) -> Labels:
+        """Labels for each node."""
+        if array.values is not None:
+            return self._if_usable(lambda: self.from_array(array, notes), array.nodes, notes)
+        if self.needs_labels:
+            raise UserError(f"{array.title} has no labels.\nGive it some. {self.advice_without_labels()}")
+        return self.blank(array.nodes)
+
+    def _if_usable(self, read: Callable[[], Labels], count: int, notes: list[str]) -> Labels:
+        try:
+            return read()
+        except UserError as error:
+            if self.for_training:
+                raise
+            reason = " ".join(str(error).splitlines())
+            notes.append(Caution(f"The labels are not used. {reason}"))
+            return self.blank(count)
+
+    @abstractmethod
+    def from_table(self, table: "LabelTable", notes: list[str]) -> Labels:
+        """The table has at least one label column."""
+
+    @abstractmethod
+    def from_array(self, array: LabelArray, notes: list[str]) -> Labels:
+        """The array has values."""
+
+    @abstractmethod
+    def blank(self, count: int) -> Labels:
+        """The labels of so many nodes that have none."""
+
+    def advice_without_column(self, table: "LabelTable") -> str:
+        """How to name the label column, where none was found."""
+        return "Set dataset.label to one of them."
+
+    @abstractmethod
+    def advice_without_labels(self) -> str:
+        """What can be done with a graph that has no labels."""
+
+    def advice_on_repeated_ids(self) -> str:
+        """What else a table with several rows for a node may mean."""
+        return ""
+
+    def is_copy(self, feature: np.ndarray, labels: np.ndarray, ordered: bool) -> bool:
+        """Whether the labels of some nodes can be read off their values of a feature: numbers if `ordered`."""
+        return False
 
 
 def texts(array: np.ndarray) -> list[str]:
     return [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in array.tolist()]
-
-
-def _from_one_hot(rows: np.ndarray, what: str) -> np.ndarray:
-    if not np.isin(rows, (0, 1)).all():
-        raise UserError(
-            f"{what} has {rows.shape[1]} values for each node.\n"
-            "Multi-label classification and regression are not supported: give each node one class."
-        )
-    counts = rows.sum(axis=1)
-    if (counts > 1).any():
-        node = int((counts > 1).argmax())
-        raise UserError(f"{what} puts node {node} in {int(counts[node])} classes.\n{NO_MULTI_LABEL}")
-    return np.where(counts == 1, rows.argmax(axis=1), UNLABELLED)
-
-
-def if_usable(read: Callable[[], Labels], count: int, needed: bool, notes: list[str]) -> Labels:
-    """What `read` gives. Where labels are not `needed`, those that are no classes are passed over."""
-    try:
-        return read()
-    except UserError as error:
-        if needed:
-            raise
-        notes.append(Caution(f"The labels are not used. {' '.join(str(error).splitlines())}"))
-        return np.full(count, UNLABELLED, np.int64), ()
-
-
-def require_classes(found: Labels, what: str, place: Place, unlabelled: str, notes: list[str], offer: str = "") -> None:
-    """Training, unlike prediction, needs classes to tell apart. `offer` says where else they may be."""
-    labels, classes = found
-    if len(classes) < 2:
-        has = f"only one class, {quoted(classes[0])}" if classes else "no labels"
-        raise UserError(f"{what} has {has}.\nLabel nodes of at least two classes ({unlabelled} is no label).")
-    sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(classes))
-    numeric = all(_number(name) is not None for name in classes)
-    if len(classes) > max(FEW_CLASSES, sizes.sum() / 2):
-        how = "a different" if len(classes) == sizes.sum() else "nearly a different"
-        cure = f"If they are measurements: {NO_REGRESSION.lower()} " * numeric + offer
-        raise UserError(
-            f"{what} has {how} {'number' if numeric else 'name'} for each node, such as {quoted(classes[0])}.\n"
-            f"These are not classes. {cure}".strip()
-        )
-    if numeric and len(classes) > MOST_FRACTIONS and (sizes < SMALLEST_CLASS).mean() > 0.25:
-        notes.append(Caution(f"{what} has {len(classes):,} numbers that may be measurements. {NO_REGRESSION}"))
-    if slip := misspelling(classes, sizes):
-        rare, usual = slip
-        raise UserError(
-            f"{place(int((labels == rare).argmax()))}: the label {quoted(classes[rare])}, of "
-            f"{counted(int(sizes[rare]), 'node')}, is nearly {quoted(classes[usual])}, of {sizes[usual]:,}.\n"
-            "Spell them alike. If they are two classes, give one a more distinct name."
-        )
-
-
-def own_splits(masks: Mapping[str, np.ndarray], labels: np.ndarray, what: str, notes: list[str]) -> tuple[Split, ...]:
-    """Splits from `[splits, nodes]` masks by part. A part with one row serves every split."""
-    if not masks:
-        return ()
-    if len({len(mask) for mask in masks.values()} - {1}) > 1:
-        counts = ", ".join(f"{len(mask)} for {part}" for part, mask in masks.items())
-        raise UserError(f"The numbers of masks in {what} differ: {counts}.\nGive each part as many, or one.")
-    absent = np.zeros((1, len(labels)), bool)
-    parts = np.stack(np.broadcast_arrays(*(masks.get(part, absent) for part in PARTS)))
-    if (shared := np.argwhere(parts.sum(axis=0, dtype=np.int8) > 1)).size:
-        split, node = shared[0]
-        names = " and ".join(part for part, mask in zip(PARTS, parts, strict=True) if mask[split, node])
-        raise UserError(f"Node {node} is in {names} in split {split} of {what}.\nPut each node in one part.")
-
-    labelled = labels != UNLABELLED
-    if dropped := int((parts.any(axis=(0, 1)) & ~labelled).sum()):
-        notes.append(f"Left {counted(dropped, 'unlabelled node')} out of the split.")
-    train, val, test = parts & labelled
-    has_test = test.any()
-    if not has_test:
-        test = labelled & ~train & ~val
-    for part, mask in (("training", train), ("test", test)):
-        if not (len(mask) and mask.any(axis=1).all()):
-            notes.append(f"The split in {what} is not used, as it has no labelled {part} nodes.")
-            return ()
-    if not has_test:
-        notes.append("The split has no labelled test nodes, so the labelled nodes outside it are the test set.")
-    return tuple(Split(*map(np.flatnonzero, split)) for split in zip(train, val, test, strict=True))

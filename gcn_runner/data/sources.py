@@ -1,49 +1,58 @@
 """From a data set's settings to its graph."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gcn_runner.data import features
 from gcn_runner.data.features import Treatment
-from gcn_runner.data.graph import Graph
+from gcn_runner.data.graph import Graph, is_labelled
+from gcn_runner.data.labels import LabelArray, LabelReader
 from gcn_runner.data.readers import heterophilous, planetoid, pyg, synthetic, whole_file
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
 
 
 def load_graph(
-    dataset: datasets.Dataset,
-    data_dir: Path,
-    cache_dir: Path,
-    treatment: Treatment | None = None,
-    labelled: bool = True,
+    dataset: datasets.Dataset, data_dir: Path, cache_dir: Path, reader: LabelReader, treatment: Treatment | None = None
 ) -> Graph:
-    """Read or make the graph. With a saved `treatment`, its features get that treatment and no other.
+    """Read or make the graph, with the labels that the `reader` makes of its source's.
 
-    It must have classes to train on, unless there is a `treatment` or `labelled` is false.
+    With a saved `treatment` it is for prediction: its features get that treatment and no other, and it needs no labels.
     """
+    if treatment is not None:
+        reader = reader.lenient()
     match dataset:
         case datasets.Csv():
             from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB
 
-            return read_csv(dataset, treatment, labelled)
+            return read_csv(dataset, treatment, reader)
         case datasets.File():
-            return whole_file.read_file(dataset, treatment, labelled)
+            return whole_file.read_file(dataset, treatment, reader)
         case datasets.Npz():
-            return whole_file.read_npz(dataset, treatment, labelled)
+            return whole_file.read_npz(dataset, treatment, reader)
         case datasets.Pyg():
-            return pyg.read_pyg(dataset, data_dir, cache_dir, treatment, labelled)
+            return pyg.read_pyg(dataset, data_dir, cache_dir, treatment, reader)
         case datasets.Heterophilous():
-            return heterophilous.read_heterophilous(dataset, data_dir, treatment)
+            return heterophilous.read_heterophilous(dataset, data_dir, treatment, reader)
         case datasets.Planetoid():
-            return planetoid.read_planetoid(dataset, data_dir, cache_dir, treatment)
+            return _relabelled(planetoid.read_planetoid(dataset, data_dir, cache_dir, treatment), reader)
         case datasets.Sbm():
-            return synthetic.sbm(dataset, treatment)
+            return _relabelled(synthetic.sbm(dataset, treatment), reader)
         case datasets.Karate():
-            return _featureless(synthetic.karate(), treatment)
+            return _relabelled(_featureless(synthetic.karate(), treatment), reader)
         case datasets.Uniform():
-            return _featureless(synthetic.uniform(dataset), treatment)
+            return _relabelled(_featureless(synthetic.uniform(dataset), treatment), reader)
         case datasets.InMemory():
             raise UserError("That graph was passed from Python and is not on disk. Name one with dataset=.")
+
+
+def _relabelled(graph: Graph, reader: LabelReader) -> Graph:
+    """A built-in graph, whose labels are numbers with names."""
+    notes = list(graph.notes)
+    array = LabelArray(graph.name, graph.labels, graph.nodes, graph.label_names, is_built_in=True)
+    labels = reader.read_array(array, notes)
+    splits = graph.splits if is_labelled(labels.values).any() else ()
+    return replace(graph, labels=labels.values, label_names=labels.names, splits=splits, notes=tuple(notes))
 
 
 def _featureless(graph: Graph, treatment: Treatment | None) -> Graph:

@@ -60,7 +60,7 @@ class Uniform(Group):
 class Columns(Group):
     """What to make of named columns or attributes. One set to "auto" is found by its usual names."""
 
-    label: str | None = "auto"
+    label: str | tuple[str, ...] | None = "auto"
     split: str | None = "auto"
     weight: str | None = "auto"
     features: Names | None = None

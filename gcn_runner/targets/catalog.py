@@ -1,6 +1,7 @@
 """The target that each value of `problem=` stands for."""
 
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.settings.problem import Problem
 from gcn_runner.targets.classification.target import Classification
 from gcn_runner.targets.measure import Measure
@@ -13,6 +14,10 @@ TARGETS: dict[str, type[Target]] = {
     "regression": Regression,
     "multilabel": Multilabel,
 }
+
+
+def label_reader(problem: Problem) -> LabelReader:
+    return TARGETS[problem.name].label_reader(problem)
 
 
 def target_of(problem: Problem, graph: Graph) -> Target:

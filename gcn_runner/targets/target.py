@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from gcn_runner.data.graph import Graph, Split, is_labelled
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.errors import UserError
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
@@ -99,8 +100,13 @@ class Target(ABC):
     tallied: ClassVar[Measure | None] = None
 
     @classmethod
+    @abstractmethod
+    def label_reader(cls, problem: Problem) -> LabelReader:
+        """What makes a graph's labels out of those in its file."""
+
+    @classmethod
     def of(cls, problem: Problem, graph: Graph) -> Self:
-        return cls(problem, graph, graph.classes, graph.labels)
+        return cls(problem, graph, graph.label_names, graph.labels)
 
     @classmethod
     @abstractmethod

@@ -11,7 +11,6 @@ from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Trained, Training
 from gcn_runner.data.graph import Graph
-from gcn_runner.data.sources import load_graph
 from gcn_runner.files import write_json, write_text
 from gcn_runner.reports.cautions import warn
 from gcn_runner.reports.closing import closing_text
@@ -31,11 +30,7 @@ Read = Callable[[Settings], Graph]
 
 
 def prepare(settings: Settings) -> Job:
-    return Work(settings, _load).job
-
-
-def _load(settings: Settings) -> Graph:
-    return load_graph(settings.dataset, settings.data_dir, settings.cache_dir)
+    return Work(settings, inputs.training_graph).job
 
 
 class Work:

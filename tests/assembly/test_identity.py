@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 from gcn_runner import train
 from gcn_runner.assembly.code import code_of, load_code
+from gcn_runner.assembly.inputs import training_graph
 from gcn_runner.assembly.models import blueprint_of
-from gcn_runner.data.sources import load_graph
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.tasks.train import assemble
 from gcn_runner.words import compose_settings, dataset_settings
@@ -28,7 +28,7 @@ RELEASED = {
 
 def configuration(*words):
     settings = dataset_settings(["dataset=sbm", "dataset.nodes=100", "device=cpu", *words])
-    return assemble(settings, lambda own: load_graph(own.dataset, own.data_dir, own.cache_dir)).configuration
+    return assemble(settings, training_graph).configuration
 
 
 @pytest.mark.parametrize("words", RELEASED)

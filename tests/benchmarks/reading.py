@@ -16,7 +16,7 @@ from pathlib import Path
 
 import duckdb
 
-from gcn_runner.data.sources import load_graph
+from gcn_runner.assembly.inputs import training_graph
 from gcn_runner.machine import cores
 from gcn_runner.words import dataset_settings
 
@@ -43,7 +43,7 @@ def write(folder: Path, nodes: int) -> None:
 
 def ours(folder: Path, nodes: int) -> None:
     words = ["dataset=csv", f"dataset.nodes='{folder / 'nodes.csv'}'", f"dataset.edges='{folder / 'edges.csv'}'"]
-    graph = load_graph(dataset_settings(words).dataset, data_dir=folder, cache_dir=folder)
+    graph = training_graph(dataset_settings(words))
     assert graph.nodes == nodes
     assert graph.adjacency.nnz > 1.99 * EDGES_PER_NODE * nodes  # both directions, but for a few repeats
 

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from tables import CASES, dense, edges_of, labels_of, load, noted, refused, warnings_of
+from tables import CASES, CLASSES, dense, edges_of, labels_of, load, noted, refused, warnings_of
 
 from gcn_runner.data.readers.in_memory import from_python
 from gcn_runner.errors import UserError
@@ -83,7 +83,7 @@ def test_a_case_has_the_right_counts_and_no_warning(name, words, expected, note)
         ("adjacency-matrix", "edges=adjacency.csv", ["adjacency matrix"]),
         ("one-hot-label-columns", "", ["one-hot label", "'label_red', 'label_green', 'label_blue'"]),
         ("one-hot-label-columns", "label=label_red", ["one-hot label", "'label_red', 'label_green', 'label_blue'"]),
-        ("label-lists", "", ["line 2", "Multi-label"]),
+        ("label-lists", "", ["line 2", "problem=multilabel"]),
         ("json-one-line", "nodes=nodes.json", ["is JSON", "to_csv"]),
         ("gephi", "", ["'Label'", "a different name for each node"]),
         ("xlsx", "nodes=graph.xlsx edges=graph.xlsx", ["Excel workbook", "Save As"]),
@@ -95,7 +95,7 @@ def test_a_case_has_the_right_counts_and_no_warning(name, words, expected, note)
         ("features-second-csv", "nodes=labels.csv features=features.csv", ["dataset.feature_file=features.csv"]),
         ("labelled-nodes-only", "", ["'n19' is not an id", "dataset.missing=add"]),
         ("label-letter-case", "", ["line 22", "'Green'", "'green'"]),
-        ("regression-exponent", "", ["Regression"]),
+        ("regression-exponent", "", ["problem=regression"]),
         ("unlabelled", "", ["no label column"]),
     ],
 )
@@ -143,14 +143,14 @@ def test_formats_agree_on_every_value():
         case("graphml", "path=graph.graphml label=group scaling=none"),
         case("vector-cell-brackets", "scaling=none"),
         case("features-second-csv", "nodes=labels.csv feature_file=features.csv scaling=none"),
-        from_python((nodes, edges), "frames", "none"),
+        from_python((nodes, edges), "frames", CLASSES, "none"),
     ]
     assert [(other.ids, other.hash) for other in others] == [(graph.ids, graph.hash)] * len(others)
     by_number = [
         case("mat-axy", "path=graph.mat scaling=none"),
         case("ogb-raw", "path=raw scaling=none"),
         case("python-networkx", "path=graph.gml scaling=none"),
-        from_python(nx.read_gml(CASES / "python-networkx" / "graph.gml"), "networkx", "none"),
+        from_python(nx.read_gml(CASES / "python-networkx" / "graph.gml"), "networkx", CLASSES, "none"),
     ]
     assert {other.input_hash for other in by_number} == {graph.input_hash}
 

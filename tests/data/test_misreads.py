@@ -31,7 +31,7 @@ def table(**columns):
 
 
 def ring(folder, nodes=None, edges=None, **settings):
-    return read(folder, nodes or table(), edges or lines(RING), **settings)
+    return read(folder, nodes or table(), edges or lines([("source", "target"), *RING]), **settings)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_column_that_numbers_the_edges_is_not_an_end(tmp_path):
 
 
 def test_a_graph_of_isolated_nodes_gets_a_warning(tmp_path):
-    assert "38 of the 40 nodes have no neighbour" in warnings_of(ring(tmp_path, edges="0,1\n"))[0]
+    assert "38 of the 40 nodes have no neighbour" in warnings_of(ring(tmp_path, edges="1,2\n"))[0]
 
 
 def test_an_unknown_header_never_becomes_nodes(tmp_path):
@@ -157,9 +157,9 @@ def test_a_split_is_found_in_any_form_and_is_never_a_feature(tmp_path, columns):
 @pytest.mark.parametrize(
     ("columns", "phrases"),
     [
-        ({"label": ["['a', 'b']", "['a']"] * 20}, ["line 2", "Multi-label"]),
-        ({"label": ["a;b", "b;c", "c;a", "a;c"] * 10}, ["Multi-label"]),
-        ({"label": ["0", "1", "0 1", "1"] * 10}, ["line 4", "Multi-label"]),
+        ({"label": ["['a', 'b']", "['a']"] * 20}, ["line 2", "problem=multilabel"]),
+        ({"label": ["a;b", "b;c", "c;a", "a;c"] * 10}, ["problem=multilabel"]),
+        ({"label": ["0", "1", "0 1", "1"] * 10}, ["line 4", "problem=multilabel"]),
         ({"label": range(1000, 1000 + 13 * N, 13)}, ["regression"]),
         ({"label": [*CLASSES[:-1], "gren"]}, ["line 41", "'gren'", "'green'"]),
         ({"label": None, **{name: [name == own for own in CLASSES] for name in set(CLASSES)}}, ["one-hot label"]),
@@ -178,7 +178,7 @@ def test_a_bad_column_is_refused_by_name(tmp_path, columns, phrases):
     "names", [("(0, 5]", "(5, 9]"), ("Arts; Crafts", "Arts; Music"), ("Paris, France", "Lyon, France"), ("C", "C++")]
 )
 def test_a_class_may_have_any_name(tmp_path, names):
-    assert set(ring(tmp_path, table(label=names * 20)).classes) == set(names)
+    assert set(ring(tmp_path, table(label=names * 20)).label_names) == set(names)
 
 
 @pytest.mark.parametrize(
@@ -279,4 +279,4 @@ def test_a_first_row_with_a_class_of_its_own_is_still_a_node(tmp_path):
 
 def test_where_no_labels_are_needed_unusable_ones_are_passed_over(tmp_path):
     graph = ring(tmp_path, table(label=X + 0.001), labelled=False)
-    assert (graph.classes, graph.facts["features"]) == ((), 1) and "Regression" in warnings_of(graph)[0]
+    assert (graph.label_names, graph.facts["features"]) == ((), 1) and "problem=regression" in warnings_of(graph)[0]

@@ -20,6 +20,7 @@ from gcn_runner.data.readers.planetoid import read_planetoid
 from gcn_runner.data.sources import load_graph
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Dataset, Planetoid
+from gcn_runner.targets.classification.labels import ClassReader
 
 
 @pytest.fixture(autouse=True)
@@ -125,7 +126,11 @@ def named(name, data_dir, cache, saved=None, **changes):
     for parent in config.pop("defaults", [])[:1]:
         config = yaml.safe_load((ROOT / "conf" / "dataset" / f"{parent}.yaml").read_text()) | config
     return load_graph(
-        TypeAdapter(Dataset).validate_python(config | {"url": "unused"} | changes), data_dir, cache, saved
+        TypeAdapter(Dataset).validate_python(config | {"url": "unused"} | changes),
+        data_dir,
+        cache,
+        ClassReader(),
+        saved,
     )
 
 

@@ -184,7 +184,7 @@ def test_graphml_in_full(read):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1", "windows-1252"])
 def test_xml_declares_its_encoding(read, encoding):
     text = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>' + graphml(CLASS_KEY, TWO_NODES)
-    assert read("g.graphml", text.replace(">p<", ">é<").encode(encoding)).classes == ("q", "é")
+    assert read("g.graphml", text.replace(">p<", ">é<").encode(encoding)).label_names == ("q", "é")
 
 
 def test_what_may_not_be_meant_gets_a_warning(read):
@@ -310,7 +310,7 @@ def test_xml_that_would_grow_or_open_another_file_is_refused(read, tmp_path, dec
 
 def test_a_plain_entity_is_read(read):
     body = graphml(CLASS_KEY, TWO_NODES.replace(">p<", ">&p;<"))
-    assert read("g.graphml", f'<!DOCTYPE graphml [<!ENTITY p "plain">]>{body}').classes == ("plain", "q")
+    assert read("g.graphml", f'<!DOCTYPE graphml [<!ENTITY p "plain">]>{body}').label_names == ("plain", "q")
 
 
 @pytest.mark.parametrize(("name", "opening"), [("g.gml.gz", b'graph [ name "'), ("g.gexf.gz", b'<gexf name="')])

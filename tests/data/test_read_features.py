@@ -126,20 +126,20 @@ def test_a_grown_graph_gets_the_saved_treatment(tmp_path):
     nodes = "ID,Soil,extra,X\n0,loam,5,1\n1,sand,6,3\n2,peat,7,12\n3,sand,8,\n"
     graph = read(tmp_path, nodes, "0,3\n", encoding)
     assert_features(graph, [-1, 1, 10, 0], [1, 0, 0, 0], [0, 1, 0, 1])
-    assert (graph.classes, labels_of(graph)) == ((), [None] * 4)
+    assert (graph.label_names, labels_of(graph)) == ((), [None] * 4)
     assert noted(graph, "New categories of 'soil' count as blank: 'peat'")
 
 
 def test_for_prediction_the_classes_are_those_of_the_new_graph(tmp_path):
     encoding = saved(read(tmp_path, table(x=[1, 3]), ""))
     graph = read(tmp_path, "id,label,x\n0,new,1\n1,,2\n", "", encoding)
-    assert (graph.classes, graph.labels.tolist()) == (("new",), [0, -1])
+    assert (graph.label_names, graph.labels.tolist()) == (("new",), [0, -1])
 
 
 def test_for_prediction_a_feature_named_y_is_not_the_label(tmp_path):
     encoding = saved(read(tmp_path, table(y=[1, 3]), ""))
     graph = read(tmp_path, "id,y\n0,1\n1,4\n", "", encoding)
-    assert graph.classes == ()
+    assert graph.label_names == ()
     assert_features(graph, [-1, 2])
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from scipy.io import savemat
-from tables import dense, edges_of, labels_of, load, refused, warnings_of
+from tables import CLASSES, dense, edges_of, labels_of, load, refused, warnings_of
 
 from gcn_runner.data import limits
 from gcn_runner.data.readers.in_memory import from_python
@@ -52,20 +52,20 @@ def test_a_graph_file_is_read_under_its_own_ids(tmp_path, suffix):
 def test_python_objects_keep_the_order_of_their_nodes():
     frames = pd.DataFrame(list(towns().nodes.values()), list(towns())), nx.to_pandas_edgelist(towns()).fillna(1)
     for given in (towns(), frames):
-        graph = from_python(given, "mine", "none", label="kind")
+        graph = from_python(given, "mine", CLASSES, "none", label="kind")
         assert_is_towns(graph)
         assert (graph.name, graph.ids) == ("mine", list(towns()))
     with refused("train(nodes, edges)"):
-        from_python(frames[0], "mine")
-    with refused("no label column", "name the classes `label`"):
-        from_python(towns(), "mine")
+        from_python(frames[0], "mine", CLASSES)
+    with refused("no label column", "label="):
+        from_python(towns(), "mine", CLASSES)
 
 
 def test_an_array_on_each_node_is_its_features():
     graph = nx.path_graph(4)
     for node in graph:
         graph.nodes[node].update(x=X[node], y=Y[node])
-    assert (from_python(graph, "mine", "none").features == X).all()
+    assert (from_python(graph, "mine", CLASSES, "none").features == X).all()
 
 
 def test_xml_opens_no_other_file(tmp_path):

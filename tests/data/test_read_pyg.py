@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
-from tables import dense, edges_of, labels_of, load, noted, refused, standardized, warnings_of
+from tables import CLASSES, dense, edges_of, labels_of, load, noted, refused, standardized, warnings_of
 from torch_geometric.data import Data, HeteroData
 
 from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg, from_python, to_pyg
@@ -24,7 +24,7 @@ def test_a_data_object_is_read_and_left_unchanged():
     }
     given = data(edge_weight=torch.tensor([1.0, 2, 3]), **masks)
     before = given.clone()
-    graph = from_pyg(given, "mine")
+    graph = from_pyg(given, "mine", CLASSES)
     assert (graph.name, labels_of(graph)) == ("mine", ["3", "5", "3", None])
     assert edges_of(graph) == {(0, 1): 2, (1, 2): 3}
     assert [(s.train.tolist(), s.test.tolist()) for s in graph.splits] == [([0], [2]), ([1], [2])]
@@ -46,23 +46,23 @@ def test_a_data_object_is_read_and_left_unchanged():
     ],
 )
 def test_other_forms_of_the_tensors_give_the_same_graph(changes):
-    assert from_pyg(data(**changes), "mine").hash == from_pyg(data(), "mine").hash
+    assert from_pyg(data(**changes), "mine", CLASSES).hash == from_pyg(data(), "mine", CLASSES).hash
 
 
 @pytest.mark.filterwarnings("error")
 def test_without_features_a_last_isolated_node_is_kept():
-    assert (dense(from_pyg(data(x=None), "mine").features) == np.eye(4)).all()
+    assert (dense(from_pyg(data(x=None), "mine", CLASSES).features) == np.eye(4)).all()
 
 
 def test_edge_attr_is_not_taken_for_weights():
-    graph = from_pyg(data(edge_attr=torch.full((3, 1), 7.0)), "mine")
+    graph = from_pyg(data(edge_attr=torch.full((3, 1), 7.0)), "mine", CLASSES)
     assert set(edges_of(graph).values()) == {1} and noted(graph, "edge_attr is not used")
 
 
 def test_a_saved_encoding_overrides_the_scaling_and_needs_no_labels():
-    encoding = from_pyg(data(), "mine", "none").treatment
-    graph = from_pyg(data(y=None), "new", "standard", encoding)
-    assert graph.features[:, 0].tolist() == [-1, 2, 4, 8] and graph.classes == ()
+    encoding = from_pyg(data(), "mine", CLASSES, "none").treatment
+    graph = from_pyg(data(y=None), "new", CLASSES, "standard", encoding)
+    assert graph.features[:, 0].tolist() == [-1, 2, 4, 8] and graph.label_names == ()
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_saved_encoding_overrides_the_scaling_and_needs_no_labels():
 )
 def test_a_bad_object_is_refused(given, phrase):
     with refused(phrase):
-        from_pyg(given, "mine")
+        from_pyg(given, "mine", CLASSES)
 
 
 @pytest.mark.parametrize("form", [np.array, sp.coo_array, sp.csr_matrix, torch.from_numpy, np.ndarray.tolist])
@@ -94,7 +94,7 @@ def test_the_adjacency_of_a_data_object_needs_no_labels():
 
 def test_karate_club_by_name(tmp_path):
     graph = load("pyg", tmp_path, cls="karateclub")
-    assert (graph.name, graph.nodes, graph.facts["edges"], len(graph.classes)) == ("KarateClub", 34, 78, 4)
+    assert (graph.name, graph.nodes, graph.facts["edges"], len(graph.label_names)) == ("KarateClub", 34, 78, 4)
     assert (len(graph.splits[0].train), len(graph.splits[0].test)) == (4, 30)
 
 
@@ -164,13 +164,15 @@ def test_a_bad_name_or_argument_is_refused(tmp_path, cls, args, phrase):
 
 def test_a_graph_goes_to_pyg_and_back():
     masks = {"train_mask": torch.eye(4).bool()[:, :2], "test_mask": torch.tensor([0, 0, 1, 0]).bool()}
-    graph = from_python(data(edge_weight=torch.tensor([1.0, 2, 3]), y=torch.tensor([0, 1, 0, -1]), **masks), "mine")
+    graph = from_python(
+        data(edge_weight=torch.tensor([1.0, 2, 3]), y=torch.tensor([0, 1, 0, -1]), **masks), "mine", CLASSES
+    )
     made = to_pyg(graph)
     assert made.validate() and made.is_undirected() and torch.equal(made.train_mask, masks["train_mask"])
-    assert from_python(made, "mine", "none").hash == graph.hash
-    assert to_pyg(from_python(data(), "mine")).edge_weight is None
+    assert from_python(made, "mine", CLASSES, "none").hash == graph.hash
+    assert to_pyg(from_python(data(), "mine", CLASSES)).edge_weight is None
 
 
 def test_what_from_networkx_leaves_is_used_or_named():
-    graph = from_pyg(data(x=None, weight=torch.tensor([1, 2, 3]), height=torch.ones(4)), "mine")
+    graph = from_pyg(data(x=None, weight=torch.tensor([1, 2, 3]), height=torch.ones(4)), "mine", CLASSES)
     assert edges_of(graph) == {(0, 1): 2, (1, 2): 3} and "height is not used" in warnings_of(graph)[0]

@@ -116,7 +116,7 @@ def test_a_path_is_never_a_pattern(tmp_path):
 
 def test_quoted_cells_are_kept_as_typed(tmp_path):
     graph = read(tmp_path, 'id,label\n"a,1","Arts, Crafts"\n"say ""b""",=1+1\n', '"a,1","say ""b"""\n')
-    assert (graph.ids, graph.classes) == (["a,1", 'say "b"'], ("=1+1", "Arts, Crafts"))
+    assert (graph.ids, graph.label_names) == (["a,1", 'say "b"'], ("=1+1", "Arts, Crafts"))
     assert graph.facts["edges"] == 1
 
 
@@ -136,14 +136,14 @@ def test_nodes_without_labels_stay_in_the_graph_and_out_of_the_split(tmp_path):
     known = {0: "p,train", 1: "q,train", 2: "p,test"}
     nodes = "id,label,split\n" + "".join(f"{node},{known.get(node, ',test')}\n" for node in range(300))
     graph = read(tmp_path, nodes, "0,299\n")
-    assert (graph.nodes, graph.facts["unlabelled"], graph.classes) == (300, 297, ("p", "q"))
+    assert (graph.nodes, graph.facts["unlabelled"], graph.label_names) == (300, 297, ("p", "q"))
     assert (graph.splits[0].train.tolist(), graph.splits[0].test.tolist()) == ([0, 1], [2])
     assert edges_of(graph) == {("0", "299"): 1}
 
 
 def test_a_label_is_a_class_until_it_is_named_as_unlabelled(tmp_path):
     graph = read(tmp_path, NODES + "d,NA\n")
-    assert graph.classes == ("NA", "p", "q") and noted(graph, "dataset.unlabelled")
+    assert graph.label_names == ("NA", "p", "q") and noted(graph, "dataset.unlabelled")
     assert labels_of(read(tmp_path, NODES + "d,NA\ne,-1\n", unlabelled=["NA", -1]))[3:] == [None, None]
 
 
@@ -168,11 +168,11 @@ def test_a_split_without_test_nodes_tests_on_the_rest(tmp_path):
         (NODES + "\nb,p\n", {}, ["nodes.csv, line 6", "'b' is also on line 3"]),
         ('Title\nid,label\na,"two\nlines"\na,q\n', {}, ["line 5", "also on line 3"]),
         (NODES + ",p\n", {}, ["line 5", "is blank"]),
-        (NODES + "d,p;q\n", {}, ["line 5", "'p;q'", "Multi-label"]),
-        (NODES + "d,p|q\n", {}, ["line 5", "'p|q'", "Multi-label"]),
+        (NODES + "d,p;q\n", {}, ["line 5", "'p;q'", "problem=multilabel"]),
+        (NODES + "d,p|q\n", {}, ["line 5", "'p|q'", "problem=multilabel"]),
         (NODES.replace("q", "p"), {}, ["only one class, 'p'", "at least two"]),
         ("id,label\na,\nb,\nc,\n", {}, ["no labels"]),
-        ("id,label\n" + "".join(f"{i},{i}.5\n" for i in range(30)), {}, ["Regression"]),
+        ("id,label\n" + "".join(f"{i},{i}.5\n" for i in range(30)), {}, ["problem=regression"]),
         ("id,label,split\na,p,train\nb,q,tst\n", {}, ["line 3", "'tst'", "dataset.split=null"]),
         (NODES + "d,p,1\n", {}, ["line 5", "3 cells", "2 columns"]),
         (NODES + "d\n", {}, ["line 5", "1 cell,"]),
@@ -261,7 +261,7 @@ def test_lastfm_needs_only_its_two_paths(tmp_path, graphs_dir):
     paths = {"nodes": graphs_dir / "lastfm_asia_target.csv", "edges": graphs_dir / "lastfm_asia_edges.csv"}
     graph = load("csv", tmp_path, **paths)
     nodes, edges = (np.loadtxt(path, str, delimiter=",", skiprows=1).tolist() for path in paths.values())
-    assert (graph.name, graph.nodes, graph.facts["edges"], len(graph.classes)) == (
+    assert (graph.name, graph.nodes, graph.facts["edges"], len(graph.label_names)) == (
         "lastfm_asia",
         7624,
         27806,

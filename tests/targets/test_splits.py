@@ -8,9 +8,10 @@ from gcn_runner.data.readers.synthetic import sbm
 from gcn_runner.data.sources import load_graph
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Planetoid, Sbm
+from gcn_runner.targets.classification.labels import ClassReader
 
 FULL = sbm(Sbm(name="sbm", nodes=400, classes=4, degree=3, homophily=0.5, features=8, words=2, seed=0))
-GRAPH = replace(FULL, labels=np.where(np.arange(400) < 200, FULL.labels, -1), classes=("a", "b", "c", "d"))
+GRAPH = replace(FULL, labels=np.where(np.arange(400) < 200, FULL.labels, -1), label_names=("a", "b", "c", "d"))
 RANDOM = "split=random split.per_class=5 split.val=30 split.test=60"
 
 
@@ -63,11 +64,11 @@ def test_a_split_that_cannot_be_drawn_is_an_error(words, message):
 
 def test_a_single_class_is_named():
     with pytest.raises(UserError, match="only the class 'a'"):
-        draw("", replace(GRAPH, labels=np.zeros(400, int), classes=("a",)))
+        draw("", replace(GRAPH, labels=np.zeros(400, int), label_names=("a",)))
 
 
 def test_the_balanced_split_is_that_of_the_bernnet_paper(planetoid_dir, cache_dir):
-    cora = load_graph(Planetoid(name="cora", url="unused", timeout=1), planetoid_dir, cache_dir)
+    cora = load_graph(Planetoid(name="cora", url="unused", timeout=1), planetoid_dir, cache_dir, ClassReader())
     splits = draw("split=balanced", cora)
     assert len({split.hash for split in splits}) == 10
     assert {(len(split.train), len(split.val), len(split.test)) for split in splits} == {(1557, 542, 609)}

@@ -187,7 +187,7 @@ def test_a_chunk_that_runs_out_of_memory_is_halved(kernels, monkeypatch):
 
 @pytest.mark.parametrize(("monitor", "key"), [("auc", "val_roc_auc"), ("f1", "val_f1")])
 def test_the_monitored_score_picks_the_epoch_and_ends_training(kernels, monitor, key):
-    two_classes = replace(GRAPH, labels=(GRAPH.labels == 0).astype(int), classes=("no", "yes"))
+    two_classes = replace(GRAPH, labels=(GRAPH.labels == 0).astype(int), label_names=("no", "yes"))
     words = ("train=best_val", "train.patience=7", f"train.monitor={monitor}")
     for outcome in outcomes_of(kernels, *words, seeds=range(3), graph=two_classes):
         scores = outcome.history[:, -1]

@@ -9,7 +9,7 @@ from command import SMALL, rows
 from graphs import data
 
 from gcn_runner import UserError, train
-from gcn_runner.data.sources import load_graph
+from gcn_runner.assembly.inputs import training_graph
 from gcn_runner.tasks.train import Work
 from gcn_runner.tuning.entrants import entrants
 from gcn_runner.tuning.trials import Bench, trial_seeds
@@ -112,7 +112,7 @@ def test_mistakes_are_refused_before_any_trial(words, saying):
 @pytest.mark.parametrize("model", [name for name in choices("model") if name != "auto"])
 def test_every_shipped_model_has_a_space_of_valid_settings(model):
     settings = dataset_settings([*SMALL, f"model={model}", "tune=quick"])
-    work = Work(settings, lambda own: load_graph(own.dataset, own.data_dir, own.cache_dir))
+    work = Work(settings, training_graph)
     assert work.training.blueprint.design.space
 
 
@@ -139,15 +139,12 @@ def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir):
         return [(trial.applied.effective_model, trial.applied.train.in_effect()) for trial in entrants(work.training)]
 
     settings = dataset_settings(["dataset=cora"])
-    cora = load_graph(settings.dataset, planetoid_dir, settings.cache_dir)
+    cora = training_graph(settings.model_copy(update={"data_dir": planetoid_dir}))
     assert offered("cora") == offered("pubmed") == offered("sbm")
 
 
 def test_auto_is_another_job_under_another_typed_value():
-    jobs = [
-        Work(dataset_settings([*SMALL, "model=auto", word]), lambda own: load_graph(own.dataset, None, None)).job
-        for word in ("K=2", "K=8")
-    ]
+    jobs = [Work(dataset_settings([*SMALL, "model=auto", word]), training_graph).job for word in ("K=2", "K=8")]
     assert jobs[0].identity != jobs[1].identity
 
 

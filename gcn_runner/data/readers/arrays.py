@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data import features, labels
+from gcn_runner.data import features
 from gcn_runner.data.edges import checked_ends, symmetrized
 from gcn_runner.data.features import Matrix, Treatment
-from gcn_runner.data.graph import UNLABELLED, Graph, identity_features
+from gcn_runner.data.graph import Graph, identity_features, is_labelled
+from gcn_runner.data.labels import LabelArray, LabelReader
+from gcn_runner.data.masks import splits_of
 from gcn_runner.errors import UserError
 
 REAL_KINDS = "biuf"  # NumPy's letters for booleans, signed and unsigned integers, and floats
@@ -118,23 +120,22 @@ def mask_of(node_list: Named, nodes: int) -> Named:
     return Named(node_list.name, mask)
 
 
-def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, labelled: bool = True) -> Graph:
+def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, reader: LabelReader) -> Graph:
     """Check the arrays and make a graph of them. A saved `treatment` overrides `scaling`."""
     if raw.nodes == 0:
         raise UserError(f"{raw.name} has no nodes.")
     notes = list(raw.notes)
     adjacency = raw.edges.adjacency(notes)
-    for_training = labelled and treatment is None
-    node_labels, classes = _checked_labels(raw, for_training, notes)
+    labels = reader.read_array(_label_array(raw), notes)
     masks = {part: _mask_rows(mask, raw.nodes) for part, mask in raw.masks.items()}
-    splits = labels.own_splits(masks, node_labels, raw.name, notes)
+    splits = splits_of(masks, is_labelled(labels.values), raw.name, notes)
     node_features, treatment = _features(raw, scaling, treatment, notes)
     return Graph(
         name=raw.name,
         adjacency=adjacency,
         features=node_features,
-        labels=node_labels,
-        classes=classes,
+        labels=labels.values,
+        label_names=labels.names,
         splits=splits,
         ids=raw.ids,
         treatment=treatment,
@@ -142,20 +143,10 @@ def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, labelled:
     )
 
 
-def _checked_labels(raw: RawGraph, for_training: bool, notes: list[str]) -> labels.Labels:
-    node_labels = labels.if_usable(lambda: _labels(raw), raw.nodes, for_training, notes)
-    if for_training:
-        name = raw.y.name if raw.y else (raw.unlabelled_title or raw.name)
-        labels.require_classes(node_labels, name, lambda node: f"{name}[{node}]", "a negative number or NaN", notes)
-    return node_labels
-
-
-def _labels(raw: RawGraph) -> labels.Labels:
+def _label_array(raw: RawGraph) -> LabelArray:
     if raw.y is None:
-        return np.full(raw.nodes, UNLABELLED, np.int64), ()
-    if raw.y.values.shape[:1] != (raw.nodes,):
-        raise raw.y.misshapen(f"one class for each of the {raw.nodes:,} nodes")
-    return labels.from_array(raw.y.dense().values, raw.y.name, raw.class_names)
+        return LabelArray(raw.unlabelled_title or raw.name, None, raw.nodes)
+    return LabelArray(raw.y.name, raw.y.values, raw.nodes, raw.class_names)
 
 
 def _mask_rows(mask: Named, nodes: int) -> np.ndarray:

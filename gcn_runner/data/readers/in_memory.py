@@ -1,5 +1,6 @@
 """Graphs that are already Python objects. They are told apart by their attributes, which imports no library."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import scipy.sparse as sp
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers.arrays import Edges, Named
 from gcn_runner.data.readers.pyg_data import as_array, edges_of_data, from_pyg, is_tensor, to_pyg
 from gcn_runner.errors import UserError
@@ -18,37 +20,48 @@ __all__ = ["adjacency_of", "from_pyg", "from_python", "to_pyg"]
 
 
 def from_python(
-    data: Any, name: str, scaling: str = "auto", treatment: Treatment | None = None, label: str = "auto"
+    data: Any,
+    name: str,
+    reader: LabelReader,
+    scaling: str = "auto",
+    treatment: Treatment | None = None,
+    label: str | Sequence[str] = "auto",
 ) -> Graph:
     """The graph in a PyG `Data`, a networkx graph, or a pair of data frames: the nodes and the edges.
 
     The object is left as it is, and its nodes keep their order. A saved `treatment` overrides `scaling`.
-    `label` names the attribute or column of classes, where that has no usual name.
+    `label` names the attributes or columns of labels, where those have no usual name.
     """
     if not _is_networkx(data) and not _has_frames(data):
-        return from_pyg(data, name, scaling, treatment, label=label)
+        if not isinstance(label, str):
+            raise UserError("A PyG Data has its labels in one attribute.\nGive it a column for each, and name it.")
+        return from_pyg(data, name, reader, scaling, treatment, label)
+    if treatment is not None:
+        reader = reader.lenient()
     settings = Columns.model_validate({"scaling": scaling, "label": label})
     try:
-        return _from_named_attributes(data, name, settings, treatment)
+        return _from_named_attributes(data, name, settings, treatment, reader)
     except UserError as error:
         if "dataset." not in str(error):
             raise
         raise UserError(
-            f"{error} Python has no dataset settings, so change the data to that effect: name the classes `label`, "
-            "and the ids `id`."
+            f"{error} Of the dataset settings, Python takes only label= and scaling=. For any other, change the data "
+            "to that effect, and name the ids `id`."
         ) from error
 
 
-def _from_named_attributes(data: Any, name: str, settings: Columns, treatment: Treatment | None) -> Graph:
+def _from_named_attributes(
+    data: Any, name: str, settings: Columns, treatment: Treatment | None, reader: LabelReader
+) -> Graph:
     from gcn_runner.data.readers.tables import attributes  # imports DuckDB
 
     if _is_networkx(data):
-        graph = attributes.from_networkx(data, Path("the networkx graph"), settings, treatment)
+        graph = attributes.from_networkx(data, Path("the networkx graph"), settings, treatment, reader)
         return replace(graph, name=name)
     if _is_frame(data) or len(data) != 2 or not all(_is_frame(item) for item in data):
         raise UserError("A graph needs two data frames: its nodes and its edges.\nPass both: train(nodes, edges).")
     nodes, edges = data
-    return attributes.from_frames(nodes, edges, name, settings, treatment)
+    return attributes.from_frames(nodes, edges, name, settings, treatment, reader)
 
 
 def adjacency_of(graph: Any) -> sp.csr_array:

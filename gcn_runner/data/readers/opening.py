@@ -89,12 +89,20 @@ def refuse_other_kinds(path: Path, setting: str, accepted: Collection[str] = ())
 @contextmanager
 def opened(path: Path, setting: str, swelling: float, encoding: str | None = None) -> Iterator[IO[Any]]:
     """The unpacked bytes or, with an encoding, the text. Reading takes `swelling` times their size in memory."""
-    opener: Any = gzip.open if is_packed(path) else open
-    mode = "rt" if encoding else "rb"
-    try:
+    with streamed(path, setting, encoding) as file:
         for size in _sizes(path):
             require_within(size, "bytes", path)
             require_memory(swelling * size, f"Reading {path}", SMALLER)
+        yield file
+
+
+@contextmanager
+def streamed(path: Path, setting: str, encoding: str | None = None) -> Iterator[IO[Any]]:
+    """As `opened`, for a caller that checks the limits as it reads. So a .gz file is unpacked only once."""
+    opener: Any = gzip.open if is_packed(path) else open
+    mode = "rt" if encoding else "rb"
+    try:
+        require_within(path.stat().st_size, "bytes", path)
         with opener(path, mode, encoding=encoding) as file:
             yield file
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:

@@ -32,7 +32,7 @@ def read_planetoid(dataset: Planetoid, data_dir: Path, cache_dir: Path, treatmen
         adjacency=undirected(arrays["sources"], arrays["targets"], len(labels)),
         features=features,
         labels=labels,
-        classes=tuple(str(label) for label in range(labels.max() + 1)),
+        label_names=tuple(str(label) for label in range(labels.max() + 1)),
         splits=(Split(arrays["train"], arrays["val"], arrays["test"]),),
         treatment=treatment,
     )

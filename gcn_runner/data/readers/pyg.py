@@ -10,6 +10,7 @@ from typing import Any
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers.download import verified_files
 from gcn_runner.data.readers.pyg_data import from_pyg
 from gcn_runner.data.readers.pyg_guards import no_pickles, seeded
@@ -21,16 +22,14 @@ DOWNLOAD_TIMEOUT = 10  # seconds
 ONE_GRAPH = "Choose a data set that is one graph with node labels."
 
 
-def read_pyg(
-    dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment | None, labelled: bool = True
-) -> Graph:
+def read_pyg(dataset: Pyg, data_dir: Path, cache_dir: Path, treatment: Treatment | None, reader: LabelReader) -> Graph:
     cls = _dataset_class(dataset.cls)
     args: dict[str, Any] = dict(dataset.args)
     if "root" in args:
         args["root"] = str(Path(str(args["root"])).expanduser())
     data = _load(cls, args, data_dir, cache_dir)
     name = f"{cls.__name__}-{args['name']}" if "name" in args else cls.__name__
-    return from_pyg(data, name, dataset.scaling, treatment, labelled)
+    return from_pyg(data, name, reader, dataset.scaling, treatment)
 
 
 def _dataset_class(name: str | None) -> Any:

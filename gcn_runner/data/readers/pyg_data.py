@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.limits import SMALLER
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, assemble
 from gcn_runner.data.wording import Caution
@@ -27,12 +28,14 @@ FLOAT32_BYTES = 4
 def from_pyg(
     data: Any,
     name: str,
+    reader: LabelReader,
     scaling: str = "auto",
     treatment: Treatment | None = None,
-    labelled: bool = True,
     label: str = "auto",
 ) -> Graph:
     """The graph in a PyG `Data`, which is left as it is. A saved `treatment` overrides `scaling`."""
+    if treatment is not None:
+        reader = reader.lenient()
     edges = edges_of_data(data)
     x = _first_attribute(data, FEATURES)
     y = _first_attribute(data, LABELS if label == "auto" else [label])
@@ -48,7 +51,7 @@ def from_pyg(
     if x is None:
         cure = "Only x holds features. from_networkx(..., group_node_attrs=[...]) puts them there."
         notes += _unused_tensor_notes(data, used, edges.nodes, cure)
-    return assemble(RawGraph(name, edges, x, y, masks, notes=notes), scaling, treatment, labelled)
+    return assemble(RawGraph(name, edges, x, y, masks, notes=notes), scaling, treatment, reader)
 
 
 def _unused_tensor_notes(data: Any, used: Sequence[Named], rows: int, cure: str) -> list[str]:

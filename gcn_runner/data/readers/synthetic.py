@@ -35,7 +35,7 @@ def karate() -> Graph:
         adjacency=undirected(sources, targets, club.num_nodes),
         features=identity_features(club.num_nodes),
         labels=club.y.numpy(),
-        classes=("0", "1", "2", "3"),
+        label_names=("0", "1", "2", "3"),
         splits=(split,),
         treatment={"kind": "identity"},
     )
@@ -62,7 +62,7 @@ def sbm(dataset: Sbm, treatment: Treatment | None = None) -> Graph:
         adjacency=adjacency,
         features=features,
         labels=labels,
-        classes=tuple(str(label) for label in range(dataset.classes)),
+        label_names=tuple(str(label) for label in range(dataset.classes)),
         treatment=treatment,
     )
 
@@ -103,6 +103,6 @@ def uniform(dataset: Uniform) -> Graph:
         adjacency=undirected(sources, targets, nodes),
         features=identity_features(nodes),
         labels=np.zeros(nodes, np.int64),
-        classes=("0",),
+        label_names=("0",),
         treatment={"kind": "identity"},
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers import npz, ogb, opening
 from gcn_runner.data.readers.arrays import RawGraph, assemble
 from gcn_runner.data.readers.named_arrays import AUTO
@@ -16,7 +17,7 @@ NPZ_SWELLING = 0  # only the arrays that are needed are loaded, each after a che
 MAT_SWELLING = 4
 
 
-def read_npz(dataset: Npz, treatment: Treatment | None, labelled: bool) -> Graph:
+def read_npz(dataset: Npz, treatment: Treatment | None, reader: LabelReader) -> Graph:
     path = dataset.path
     if path is None:
         raise UserError("dataset=npz needs a file.\nSet dataset.path=graph.npz.")
@@ -25,10 +26,10 @@ def read_npz(dataset: Npz, treatment: Treatment | None, labelled: bool) -> Graph
     opening.refuse_other_kinds(path, "path of dataset=npz", (".npz", ".zip"))
     with opening.opened(path, "path", NPZ_SWELLING) as file:
         raw = npz.raw_npz(path, file)
-    return assemble(raw, dataset.scaling, treatment, labelled)
+    return assemble(raw, dataset.scaling, treatment, reader)
 
 
-def read_file(dataset: File, treatment: Treatment | None, labelled: bool) -> Graph:
+def read_file(dataset: File, treatment: Treatment | None, reader: LabelReader) -> Graph:
     path = dataset.path
     if path is None:
         raise UserError("dataset=file needs a file or a folder.\nSet dataset.path=graph.graphml, say.")
@@ -37,10 +38,10 @@ def read_file(dataset: File, treatment: Treatment | None, labelled: bool) -> Gra
     if opening.suffix(path) in WITH_ATTRIBUTES:
         from gcn_runner.data.readers.attributed.files import read_attributed_file  # imports DuckDB
 
-        return read_attributed_file(path, dataset, treatment, labelled)
+        return read_attributed_file(path, dataset, treatment, reader)
     _refuse_column_names(path, dataset)
     raw = _without_ignored_parts(_read_arrays(path, dataset), dataset)
-    return assemble(raw, dataset.scaling, treatment, labelled)
+    return assemble(raw, dataset.scaling, treatment, reader)
 
 
 def _refuse_column_names(path: Path, dataset: File) -> None:
@@ -54,12 +55,18 @@ def _refuse_column_names(path: Path, dataset: File) -> None:
         )
 
 
+def _label_name(dataset: File) -> str | None:
+    if isinstance(dataset.label, tuple):
+        raise UserError(f"{dataset.path} holds arrays.\nSet dataset.label to one, with a column for each label.")
+    return dataset.label
+
+
 def _read_arrays(path: Path, dataset: File) -> RawGraph:
     if path.is_dir():
         return ogb.raw_ogb(path, labelled=dataset.label is not None)
     if opening.suffix(path) == ".npz":
         with opening.opened(path, "path", NPZ_SWELLING) as file:
-            return npz.raw_npz(path, file, dataset.label, dataset.adjacency)
+            return npz.raw_npz(path, file, _label_name(dataset), dataset.adjacency)
     if opening.suffix(path) == ".mat":
         return _read_mat(path, dataset)
     opening.refuse_other_kinds(path, "path")
@@ -72,9 +79,9 @@ def _read_mat(path: Path, dataset: File) -> RawGraph:
 
     with opening.opened(path, "path", MAT_SWELLING) as file:
         if not octave.is_text(file):
-            return matlab.raw_mat(path, file, dataset.label, dataset.adjacency)
+            return matlab.raw_mat(path, file, _label_name(dataset), dataset.adjacency)
     with opening.opened(path, "path", octave.SWELLING, "utf-8") as text:
-        return octave.raw_octave(path, text, dataset.label, dataset.adjacency)
+        return octave.raw_octave(path, text, _label_name(dataset), dataset.adjacency)
 
 
 def _without_ignored_parts(raw: RawGraph, dataset: File) -> RawGraph:

@@ -12,6 +12,7 @@ from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.targets.classification.description import describe
 from gcn_runner.targets.classification.findings import findings
+from gcn_runner.targets.classification.labels import ClassReader
 from gcn_runner.targets.classification.measures import ACCURACY, MEASURES, ROC_AUC, Counts
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.splits import Strata
@@ -26,10 +27,14 @@ class Classification(Target):
     tallied = ACCURACY
 
     @classmethod
+    def label_reader(cls, problem: Problem) -> ClassReader:
+        return ClassReader()
+
+    @classmethod
     def restored(cls, problem: Problem, graph: Graph, names: Sequence[str]) -> Self:
         """Classes are matched by name. Those that the run never saw share the position after its last."""
         position_of = {name: position for position, name in enumerate(names)}
-        positions = np.array([position_of.get(name, len(names)) for name in graph.classes], np.int64)
+        positions = np.array([position_of.get(name, len(names)) for name in graph.label_names], np.int64)
         labels = np.full(len(graph.labels), UNLABELLED)
         labels[graph.labelled] = positions[graph.labels[graph.labelled]]
         return cls(problem, graph, tuple(names), labels)
@@ -102,11 +107,11 @@ class Classification(Target):
         return {"label": [self.names[guess] for guess in outputs.argmax(axis=1).tolist()]}
 
     def true_answers(self) -> dict[str, Sequence[str]]:
-        name_of = dict(enumerate(self.graph.classes)) | {UNLABELLED: ""}
+        name_of = dict(enumerate(self.graph.label_names)) | {UNLABELLED: ""}
         return {"true_label": [name_of[label] for label in self.graph.labels.tolist()]}
 
     def colouring(self, outputs: np.ndarray) -> Colouring:
         """Predicted classes look well separated however wrong they are, so true ones come first."""
         if self.graph.labelled.any():
-            return Colouring("True label", self.graph.labels, self.graph.classes)
+            return Colouring("True label", self.graph.labels, self.graph.label_names)
         return Colouring("Predicted", outputs.argmax(axis=1), self.names)

@@ -14,6 +14,7 @@ from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.targets.measure import Measure, mean_of_defined
+from gcn_runner.targets.multilabel.labels import MembershipReader
 from gcn_runner.targets.multilabel.measures import AVERAGE_PRECISION, MEASURES, MICRO_F1, ROC_AUC, by_label
 from gcn_runner.targets.multilabel.thresholds import EVEN_ODDS, best_threshold
 from gcn_runner.targets.ranking import average_precision, roc_auc
@@ -29,6 +30,10 @@ LabelScores = dict[str, list[float | None]]  # by the field of a measure, a scor
 
 class Multilabel(Target):
     measures = MEASURES
+
+    @classmethod
+    def label_reader(cls, problem: Problem) -> MembershipReader:
+        return MembershipReader()
 
     @classmethod
     def restored(cls, problem: Problem, graph: Graph, names: Sequence[str]) -> Self:

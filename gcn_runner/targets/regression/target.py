@@ -18,6 +18,7 @@ from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.targets.measure import mean_of_defined
 from gcn_runner.targets.regression import description
+from gcn_runner.targets.regression.labels import NumberReader
 from gcn_runner.targets.regression.measures import MEASURES, R2
 from gcn_runner.targets.splits import Strata, one_stratum, refuse_draws_by_class
 from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Scatter, Scores, Target, calibrated
@@ -37,6 +38,10 @@ class Points(NamedTuple):
 
 class Regression(Target):
     measures = MEASURES
+
+    @classmethod
+    def label_reader(cls, problem: Problem) -> NumberReader:
+        return NumberReader(log=problem.scale == "log")
 
     @classmethod
     def restored(cls, problem: Problem, graph: Graph, names: Sequence[str]) -> Self:

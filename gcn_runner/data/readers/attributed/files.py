@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers import opening
 from gcn_runner.data.readers.attributed.gexf import read_gexf
 from gcn_runner.data.readers.attributed.gml import read_gml
@@ -22,10 +23,10 @@ DEFAULT_ENCODING = "utf-8"
 LONGEST_REASON = 200  # characters
 
 
-def read_attributed_file(path: Path, dataset: File, treatment: Treatment | None, labelled: bool) -> Graph:
+def read_attributed_file(path: Path, dataset: File, treatment: Treatment | None, reader: LabelReader) -> Graph:
     listing = read_listing(path, dataset.encoding)
     left_out = leave_out_decoration(listing, dataset, treatment)
-    return from_listing(listing, path, dataset, treatment, labelled, NATURAL, left_out)
+    return from_listing(listing, path, dataset, treatment, reader, NATURAL, left_out)
 
 
 def read_listing(path: Path, encoding: str) -> Listing:

@@ -9,6 +9,7 @@ from typing import Any
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.limits import SMALLER, require_within
 from gcn_runner.data.readers import opening
 from gcn_runner.data.readers.attributed.listing import NESTED, Attributes, Edge, Listing, Unusable
@@ -24,16 +25,14 @@ AS_GIVEN = "row"  # in Python, a result's rows must be in the order of the calle
 ID_COLUMN = "node key"  # a name that no attribute is likely to have
 
 
-def from_networkx(
-    graph: Any, path: Path, settings: Columns, treatment: Treatment | None, labelled: bool = True
-) -> Graph:
+def from_networkx(graph: Any, path: Path, settings: Columns, treatment: Treatment | None, reader: LabelReader) -> Graph:
     listing = Listing(
         nodes={node: _flat(attributes) for node, attributes in graph.nodes.items()},
         edges=[Edge(*edge) for edge in graph.edges(data=True)],
         node_defaults=_flat(graph.graph.get("node_default", {})),
         edge_defaults=graph.graph.get("edge_default", {}),
     )
-    return from_listing(listing, path, settings, treatment, labelled, AS_GIVEN)
+    return from_listing(listing, path, settings, treatment, reader, AS_GIVEN)
 
 
 def _flat(attributes: Mapping[Any, Any]) -> Attributes:
@@ -45,7 +44,7 @@ def from_listing(
     path: Path,
     settings: Columns,
     treatment: Treatment | None,
-    labelled: bool,
+    reader: LabelReader,
     order: str,
     left_out: Collection[str] = (),
 ) -> Graph:
@@ -66,7 +65,7 @@ def from_listing(
         node_sheet = _node_sheet(node_slot, path, listing, columns)
         edge_sheet = _edge_sheet(edge_slot, path, listing, settings.weight)
         tables = Tables(opening.plain(path).stem, node_sheet, 0, lambda _: edge_sheet, order=order)
-        return build(tables, _as_tables(settings), treatment, labelled, notes)
+        return build(tables, _as_tables(settings), treatment, reader, notes)
 
 
 def _unusable_attributes(listing: Listing) -> dict[str, str]:
@@ -82,7 +81,7 @@ def _unusable_attributes(listing: Listing) -> dict[str, str]:
 def _refuse_unusable_if_named(unusable: Mapping[str, str], path: Path, settings: Columns) -> None:
     features = [word.removeprefix("+") for word in settings.features or ()]
     for name, reason in unusable.items():
-        if name in (settings.label, settings.split, *features, *settings.categorical):
+        if name in (*roles.label_names(settings.label), settings.split, *features, *settings.categorical):
             raise UserError(f"In {path}, {quoted(name)} cannot be used: {reason}.\nGive each node one plain value.")
 
 
@@ -121,25 +120,21 @@ def _require_room(path: Path, rows: int, defaults: Attributes) -> None:
     require_memory(rows * row_bytes, f"A table of the attributes in {path}", SMALLER)
 
 
-def from_frames(nodes: Any, edges: Any, name: str, settings: Columns, treatment: Treatment | None) -> Graph:
+def from_frames(
+    nodes: Any, edges: Any, name: str, settings: Columns, treatment: Treatment | None, reader: LabelReader
+) -> Graph:
     """Without a column that has a usual name for ids, the index holds them."""
     if nodes.index.name is not None or _id_column(nodes) is None:
         nodes = nodes.reset_index(allow_duplicates=True)
     with slots("nodes", "edges") as (node_slot, edge_slot):
-        node_sheet = _frame_sheet(node_slot, nodes)
-        edge_sheet = _frame_sheet(edge_slot, edges)
+        node_sheet = formats.from_frame(node_slot, Path("the frame of nodes"), nodes)
+        edge_sheet = formats.from_frame(edge_slot, Path("the frame of edges"), edges)
         tables = Tables(name, node_sheet, _id_column(nodes) or 0, lambda _: edge_sheet, order=AS_GIVEN)
-        return build(tables, _as_tables(settings), treatment, True, [])
+        return build(tables, _as_tables(settings), treatment, reader, [])
 
 
 def _id_column(frame: Any) -> int | None:
     return roles.position([str(name) for name in frame.columns], "id", roles.AUTO)
-
-
-def _frame_sheet(slot: Slot, frame: Any) -> Sheet:
-    cells = frame.astype(object).where(frame.notna(), None)
-    rows = cells.itertuples(index=False, name=None)
-    return formats.from_rows(slot, Path(f"the frame of {slot.role}"), frame.columns, rows, lambda row: f"iloc[{row}]")
 
 
 def _as_tables(settings: Columns) -> Csv:

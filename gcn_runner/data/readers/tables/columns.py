@@ -8,17 +8,19 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.features import Matrix, too_large
+from gcn_runner.data.features import BYTES_PER_VALUE, Matrix, too_large
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER
 from gcn_runner.data.readers.opening import suffix
-from gcn_runner.data.readers.tables import cells
+from gcn_runner.data.readers.tables import cells, vectors
 from gcn_runner.data.readers.tables.nodes import ABSENT, by_node
 from gcn_runner.data.readers.tables.sheet import Sheet
-from gcn_runner.data.wording import counted, quoted
+from gcn_runner.data.wording import counted, quoted, without
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
 SAMPLE_TEXTS = 200  # these tell what a column of text holds
+MOSTLY_DATES = 0.8
+BYTES_PER_FEATURE = 200  # for its place in the treatment, though no node has it
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAYS = (
     r"\d{4}([-/.])\d\d?\1\d\d?",
@@ -27,8 +29,8 @@ _DAYS = (
     rf"(\w{{3,9}},? )?(\d\d?\.?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})",
 )
 DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(,?[ T]\d\d?:\d\d.*)?", re.IGNORECASE)
-WRAPPED = re.compile(r"(?:array\(|tensor\()?[\[({](.*?)[\])}]\)?", re.DOTALL)
-ONE_NUMBER = re.compile(r"[-+−]?(\d{1,3}(,\d\d)*([.,'\s]\d{3})+([.,]\d+)?|\d*,\d+([eE][-+]?\d+)?)")
+
+Form = Mapping[str, Any]  # what a treatment keeps of a column of vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +45,10 @@ class Column:
     def name(self) -> str:
         return self.sheet.title(self.index)
 
-    def refuse(self, row: int, problem: str, hint: str = "") -> UserError:
+    def bad_cell(self, row: int, problem: str, hint: str = "") -> UserError:
         return UserError(
             f"{self.sheet.place(row)}: {quoted(self.sheet.cell(row, self.index))} in column {quoted(self.name)} "
-            f"{problem}.\nMend or blank the cell, or train without the column: "
-            f"dataset.features=[-{self.name}].{hint}"
+            f"{problem}.\nMend or blank the cell, or train without the column: {without([self.name])}.{hint}"
         )
 
 
@@ -55,26 +56,42 @@ class Column:
 class Numbers(Column):
     values: np.ndarray  # NaN is a blank
 
+    @property
+    def matrix(self) -> Matrix:
+        return self.values[:, None]
+
 
 @dataclass(frozen=True, eq=False)
 class Texts(Column):
     texts: list[str]  # "" is a blank
-    codes: np.ndarray
+    codes: np.ndarray  # each node's position in `texts`
+
+    @property
+    def sample(self) -> list[str]:
+        return [text for text in self.texts[:SAMPLE_TEXTS] if text.lower() not in cells.BLANKS]
 
     @property
     def are_dates(self) -> bool:
-        sample = _sample(self.texts)
-        return sum(DATE.fullmatch(text) is not None for text in sample) > 0.8 * len(sample)
+        dates = [text for text in self.sample if DATE.fullmatch(text)]
+        return len(dates) > MOSTLY_DATES * len(self.sample)
+
+    @property
+    def are_vectors(self) -> bool:
+        return sum(map(vectors.is_vector, self.sample)) > len(self.sample) / 2
+
+    def bad_text(self, code: int, problem: str) -> UserError:
+        _, codes_by_row = self.sheet.distinct(self.index)
+        return self.bad_cell(int((codes_by_row == code).argmax()), problem)
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors(Column):
-    values: Matrix
+    matrix: Matrix
     sets: bool  # whether a cell lists which features the node has, and not their values
 
     @property
-    def form(self) -> dict[str, Any]:
-        return {"width": int(self.values.shape[1]), "sets": self.sets}
+    def form(self) -> Form:
+        return {"width": int(self.matrix.shape[1]), "sets": self.sets}
 
 
 def typed(columns: Sequence[Column], decimal: str, as_text: Collection[str] = ()) -> list[Column]:
@@ -83,7 +100,7 @@ def typed(columns: Sequence[Column], decimal: str, as_text: Collection[str] = ()
     return [_typed(column, readings.pop(column, None)) for column in columns]
 
 
-def as_saved(columns: Sequence[Column], decimal: str, forms: Sequence[Mapping[str, Any] | None]) -> list[Column]:
+def as_saved(columns: Sequence[Column], decimal: str, forms: Sequence[Form | None]) -> list[Column]:
     """Each column as numbers or, where it has a saved form, as vectors."""
     readings = _readings([column for column, form in zip(columns, forms, strict=True) if not form], decimal)
     return [
@@ -101,100 +118,90 @@ def texts_of(column: Column) -> Texts:
 
 
 def _readings(columns: Sequence[Column], decimal: str) -> dict[Column, cells.Reading]:
-    sheets = {column.sheet for column in columns}
-    found = {sheet: cells.numbers(sheet, [c.index for c in columns if c.sheet is sheet], decimal) for sheet in sheets}
-    return {column: found[column.sheet][column.index] for column in columns}
+    """A sheet's columns are read together, as they share their decimal mark."""
+    readings: dict[Column, cells.Reading] = {}
+    for sheet in dict.fromkeys(column.sheet for column in columns):
+        of_sheet = [column for column in columns if column.sheet is sheet]
+        by_index = cells.numbers(sheet, [column.index for column in of_sheet], decimal)
+        readings |= {column: by_index[column.index] for column in of_sheet}
+    return readings
 
 
 def _typed(column: Column, reading: cells.Reading | None) -> Column:
     if reading is None:
         return texts_of(column)
-    if not reading[1].any():
+    if not reading.failures:
         return _numbers(column, reading)
     texts = texts_of(column)
     if texts.are_dates:
         return texts
-    sample = _sample(texts.texts)
-    if sum(map(_is_vector, sample)) > len(sample) / 2:
+    if texts.are_vectors:
         return _vectors(texts)
-    return _numbers(column, reading) if cells.mostly_numbers(column.sheet, column.index) else texts
-
-
-def _sample(texts: Sequence[str]) -> list[str]:
-    return [text for text in texts[:SAMPLE_TEXTS] if text.lower() not in cells.BLANKS]
+    if cells.mostly_numbers(column.sheet, column.index):
+        return _numbers(column, reading)  # which names the cell that is none
+    return texts
 
 
 def _numbers(column: Column, reading: cells.Reading) -> Numbers:
-    values, unread = reading
-    if (bad := unread | too_large(values)).any():
+    bad = reading.unread | too_large(reading.values)
+    if bad.any():
         row = int(bad.argmax())
-        problem = "is not a number" if unread[row] else f"is not within ±{LARGEST_VALUE:g}"
-        raise column.refuse(row, problem, " If its values are categories, add it to dataset.categorical.")
-    return Numbers(column.sheet, column.index, column.rows, by_node(values, column.rows, np.nan))
+        problem = "is not a number" if reading.unread[row] else f"is not within ±{LARGEST_VALUE:g}"
+        raise column.bad_cell(row, problem, " If its values are categories, add it to dataset.categorical.")
+    return Numbers(column.sheet, column.index, column.rows, by_node(reading.values, column.rows, np.nan))
 
 
-def _entries(text: str) -> np.ndarray | None:
-    """The numbers in a cell, or None if it holds anything else.
-
-    >>> _entries("[0.5, -2]").tolist(), _entries("1 0 1").tolist(), _entries("[a, b]")
-    ([0.5, -2.0], [1.0, 0.0, 1.0], None)
-    """
-    text = re.sub(r"np\.\w+\(([^)]*)\)", r"\1", text)  # as NumPy prints the items of a list
-    inner = found[1] if (found := WRAPPED.fullmatch(text)) else text
-    try:
-        return None if "_" in inner else np.array(re.sub("[,;|]", " ", inner).replace("−", "-").split(), np.float64)
-    except ValueError:
-        return None
-
-
-def _is_vector(text: str) -> bool:
-    if (entries := _entries(text.replace("...", ""))) is None:  # NumPy prints a long one with a gap
-        return False
-    return WRAPPED.fullmatch(text) is not None or (len(entries) > 1 and not ONE_NUMBER.fullmatch(text))
-
-
-def _vectors(column: Texts, form: Mapping[str, Any] | None = None) -> Vectors:
-    def refuse(code: int, problem: str) -> UserError:
-        return column.refuse(int(column.rows[(column.codes == code).argmax()]), problem)
-
-    lists = []
-    for code, text in enumerate(column.texts):
-        entries = np.empty(0) if text.lower() in cells.BLANKS else _entries(text)
-        if entries is None or too_large(entries).any():
-            raise refuse(code, "was cut short when it was saved" if "..." in text else "is not a list of numbers")
-        lists.append(entries)
-    lengths, flat = np.array([len(entries) for entries in lists]), np.concatenate(lists)
-    owners = np.repeat(np.arange(len(lists)), lengths)
-    countable = (flat >= 0) & (flat == np.floor(flat))
-    sets = form["sets"] if form else bool(countable.all()) and _are_sets(column, lists)
-    if sets:
-        if not countable.all():
-            raise refuse(owners[countable.argmin()], "is not a list of feature numbers")
-        width = form["width"] if form else int(flat.max()) + 1
-        require_memory(200 * width, f"{width:,} features, as {quoted(column.name)} numbers them,", SMALLER)
-        known = flat < width  # like a new category, a new feature counts as blank
-        ends = owners[known], flat[known].astype(np.int64)
-        values = sp.csr_array((np.ones(known.sum(), bool), ends), (len(lists), width)).astype(np.float64)
+def _vectors(column: Texts, form: Form | None = None) -> Vectors:
+    lists = [_list_of(column, code) for code in range(len(column.texts))]
+    if form:
+        sets, width = form["sets"], form["width"]
     else:
-        width = form["width"] if form else int(np.bincount(lengths[column.codes])[1:].argmax() + 1) if flat.size else 0
-        if (odd := (lengths != width) & (lengths > 0)).any():
-            raise refuse(int(odd.argmax()), f"has {counted(lengths[odd.argmax()], 'number')}, and not {width:,}")
-        require_memory(32 * width * len(column.codes), f"Column {quoted(column.name)}", SMALLER)
-        values = np.full((len(lists), width), np.nan)
-        values[lengths > 0] = flat.reshape(-1, width or 1)[:, :width]
-    return Vectors(column.sheet, column.index, column.rows, values[column.codes], sets)
+        sets = vectors.are_sets(lists, from_json=suffix(column.sheet.path) == ".json")
+        width = _width(column, lists, sets)
+    by_text = _memberships(column, lists, width) if sets else _values(column, lists, width)
+    return Vectors(column.sheet, column.index, column.rows, by_text[column.codes], sets)
 
 
-def _are_sets(column: Texts, lists: list[np.ndarray]) -> bool:
-    """Whether lists of whole numbers say which features a node has. Then few hold a number twice."""
-    lists = [entries for entries in lists if len(entries)]
-    if not lists or np.mean([len(set(entries)) < len(entries) for entries in lists]) > 0.5:
-        return False
-    lengths = np.bincount([len(entries) for entries in lists])
-    if lengths.max() < 0.9 * len(lists):
-        return True
-    # Lists of one length are values, unless they are JSON's and draw on one pool of numbers without a repeat.
-    pool = np.unique(np.concatenate(lists))
-    shared = lengths.argmax() == 1 or max(entries[0] for entries in lists) >= min(entries[-1] for entries in lists)
-    no_repeats = all(len(set(entries)) == len(entries) for entries in lists)
-    return bool(suffix(column.sheet.path) == ".json" and no_repeats and shared and len(pool) > pool.max() / 2)
+def _list_of(column: Texts, code: int) -> np.ndarray:
+    text = column.texts[code]
+    if text.lower() in cells.BLANKS:
+        return np.empty(0)
+    numbers = vectors.entries(text)
+    if numbers is None or too_large(numbers).any():
+        raise column.bad_text(code, "was cut short when it was saved" if "..." in text else "is not a list of numbers")
+    return numbers
+
+
+def _width(column: Texts, lists: Sequence[np.ndarray], sets: bool) -> int:
+    """One more than the largest feature number, or else the length that most nodes' lists have."""
+    if sets:
+        return int(np.nanmax(np.concatenate(lists))) + 1
+    lengths = np.array([len(numbers) for numbers in lists])[column.codes]
+    if not lengths.any():
+        return 0
+    return int(np.bincount(lengths[lengths > 0]).argmax())
+
+
+def _memberships(column: Texts, lists: Sequence[np.ndarray], width: int) -> sp.csr_array:
+    """`[texts, width]`, with a 1 for each feature that a text lists."""
+    require_memory(BYTES_PER_FEATURE * width, f"{width:,} features, as {quoted(column.name)} numbers them,", SMALLER)
+    numbers = np.concatenate(lists)
+    codes = np.repeat(np.arange(len(lists)), [len(entries) for entries in lists])
+    valid = vectors.are_feature_numbers(numbers)
+    if not valid.all():
+        raise column.bad_text(codes[valid.argmin()], "is not a list of feature numbers")
+    known = numbers < width  # like a new category, a new feature counts as blank
+    positions = (codes[known], numbers[known].astype(np.int64))
+    return sp.csr_array((np.ones(known.sum(), bool), positions), (len(lists), width)).astype(np.float64)
+
+
+def _values(column: Texts, lists: Sequence[np.ndarray], width: int) -> np.ndarray:
+    """`[texts, width]`, with NaN for a blank."""
+    require_memory(BYTES_PER_VALUE * width * len(column.codes), f"Column {quoted(column.name)}", SMALLER)
+    values = np.full((len(lists), width), np.nan)
+    for code, numbers in enumerate(lists):
+        if len(numbers) == width:
+            values[code] = numbers
+        elif len(numbers):
+            raise column.bad_text(code, f"has {counted(len(numbers), 'number')}, and not {width:,}")
+    return values

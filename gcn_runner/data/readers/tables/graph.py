@@ -1,30 +1,34 @@
 """A graph from a node table and an edge table."""
 
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from gcn_runner.data import labels
+from gcn_runner.data.advice import node_tables
+from gcn_runner.data.advice.leaks import leaks
 from gcn_runner.data.features import Treatment
-from gcn_runner.data.graph import UNLABELLED, Graph
+from gcn_runner.data.graph import Graph, is_labelled
+from gcn_runner.data.labels import LabelReader
+from gcn_runner.data.masks import splits_of
 from gcn_runner.data.readers import opening
-from gcn_runner.data.readers.tables import edge_files, formats, headers, nodes, roles, screening
+from gcn_runner.data.readers.tables import edge_files, formats, headers, nodes, parquet, roles
 from gcn_runner.data.readers.tables.edge_table import read_edges
-from gcn_runner.data.readers.tables.node_features import NodeFeatures, Source
-from gcn_runner.data.readers.tables.nodes import ABSENT, NATURAL, Ids
+from gcn_runner.data.readers.tables.feature_sources import Source, joined
+from gcn_runner.data.readers.tables.label_table import LabelTable
+from gcn_runner.data.readers.tables.node_features import NodeFeatures
+from gcn_runner.data.readers.tables.nodes import NATURAL, Ids
 from gcn_runner.data.readers.tables.roles import NodeRoles
-from gcn_runner.data.readers.tables.sheet import Sheet, Slot, folded, slots
+from gcn_runner.data.readers.tables.sheet import Sheet, Slot, slots
 from gcn_runner.data.readers.tables.text import read_text
-from gcn_runner.data.wording import Caution, counted, quoted, some
+from gcn_runner.data.wording import some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Csv
 
-SUFFIXES = {"nodes": formats.PARQUET, "edges": edge_files.SUFFIXES, "feature_file": (".json", *formats.PARQUET)}
+# Besides text, by setting.
+SUFFIXES = {"nodes": parquet.SUFFIXES, "edges": edge_files.SUFFIXES, "feature_file": (".json", *parquet.SUFFIXES)}
+WORD = re.compile(r"[\W_]*[^\W_]+")  # with the marks before it
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ class Tables:
         id: The id column of `nodes`.
         edges: Loads the edges. Some files make sense only beside the ids.
         order: SQL for the order in which the nodes are numbered.
+        lists_nodes: If not, `nodes` is empty, and the nodes are those that the edges name.
     """
 
     name: str
@@ -43,34 +48,47 @@ class Tables:
     edges: Callable[[Ids], Sheet]
     features: Sheet | None = None
     order: str = NATURAL
+    lists_nodes: bool = True
 
 
-def read_csv(dataset: Csv, treatment: Treatment | None, labelled: bool = True) -> Graph:
+def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader) -> Graph:
     for setting, suffixes in SUFFIXES.items():
-        if path := getattr(dataset, setting):
+        path = getattr(dataset, setting)
+        if path:
             opening.refuse_other_kinds(path, setting, suffixes)
-    if dataset.nodes is None or dataset.edges is None:
-        missing = [f"dataset.{key}={key}.csv" for key in ("nodes", "edges") if getattr(dataset, key) is None]
-        raise UserError(f"dataset=csv needs a table of nodes and a table of edges.\nSet {' '.join(missing)}.")
-    if opening.plain(dataset.edges).name == "edge.csv" and re.match(r"node-(label|feat)\.csv", dataset.nodes.name):
-        whole = opening.WHOLE.format(path=dataset.nodes.parent)
-        raise UserError(f"{dataset.nodes} has no ids: it is a part of an OGB folder.\n{whole}")
+    if dataset.edges is None or (dataset.nodes is None and reader.needs_labels):
+        raise _lacks_tables(dataset, reader)
+
     notes: list[str] = []
     with slots(*SUFFIXES) as (node_slot, edge_slot, feature_slot):
-        sheet = _node_file(node_slot, dataset.nodes, dataset, notes)
-        column = roles.id_column(sheet, dataset.id)
-        last = sheet.cell(sheet.rows - 1, column) if sheet.rows else ""
-        if folded(last).rstrip(":") in ("total", "totals", "grand total", "sum"):
-            notes.append(f"The last row of {sheet.path.name}, {quoted(last)}, is a node. Delete it if it is a sum.")
-        extra = _node_file(feature_slot, dataset.feature_file, dataset, notes) if dataset.feature_file else None
+        if dataset.nodes is None:
+            sheet = formats.from_rows(node_slot, dataset.edges, ["id"], [], str)
+        else:
+            node_tables.refuse_ogb_parts(dataset.nodes, dataset.edges)
+            sheet = node_file(node_slot, dataset.nodes, dataset, notes)
+        id_column = roles.id_column(sheet, dataset.id) if dataset.nodes else 0
+        notes += node_tables.doubt_last_row(sheet, id_column)
+        features = node_file(feature_slot, dataset.feature_file, dataset, notes) if dataset.feature_file else None
         edges = partial(edge_files.read_edge_file, edge_slot, dataset.edges, dataset, notes)
-        tables = Tables(_name(dataset.nodes, dataset.edges), sheet, column, edges, extra)
-        return build(tables, dataset, treatment, labelled, notes)
+        name = _name(dataset.nodes, dataset.edges)
+        tables = Tables(name, sheet, id_column, edges, features, lists_nodes=dataset.nodes is not None)
+        return build(tables, dataset, treatment, reader, notes)
 
 
-def _node_file(slot: Slot, path: Path, dataset: Csv, notes: list[str]) -> Sheet:
-    if opening.suffix(path) in formats.PARQUET:
-        return formats.read_parquet(slot, path)
+def _lacks_tables(dataset: Csv, reader: LabelReader) -> UserError:
+    if not reader.needs_labels:
+        return UserError("dataset=csv needs a table of edges.\nSet dataset.edges=edges.csv.")
+    settings = " ".join(f"dataset.{key}={key}.csv" for key in ("nodes", "edges") if getattr(dataset, key) is None)
+    cure = f"Set {settings}."
+    if dataset.edges:
+        cure += f" {reader.advice_without_labels()}"
+    return UserError(f"dataset=csv needs a table of nodes and a table of edges.\n{cure}")
+
+
+def node_file(slot: Slot, path: Path, dataset: Csv, notes: list[str]) -> Sheet:
+    """A file of any format with a row for each node."""
+    if parquet.is_parquet(path):
+        return parquet.read_parquet(slot, path)
     if opening.suffix(path) == ".json":
         return formats.read_json_features(slot, path, dataset.encoding)
     text = read_text(slot, path, dataset, notes)
@@ -79,109 +97,111 @@ def _node_file(slot: Slot, path: Path, dataset: Csv, notes: list[str]) -> Sheet:
     return headers.node_sheet(text.load(), dataset, notes)
 
 
-def build(tables: Tables, dataset: Csv, treatment: Treatment | None, labelled: bool, notes: list[str]) -> Graph:
+def build(tables: Tables, dataset: Csv, treatment: Treatment | None, reader: LabelReader, notes: list[str]) -> Graph:
     """Assign the roles and check the nodes, and only then read the edges, which are many more."""
-    sheet, predicting = tables.nodes, treatment is not None
-    known = [*treatment.get("columns", ()), *treatment.get("categories", ())] if treatment else dataset.features or ()
-    found = roles.node_roles(
-        sheet, tables.id, dataset.label, dataset.split, {*map(sheet.find, known)} - {None}, predicting
-    )
-    notes.append(_roles_note(sheet, found))
-    ids = Ids.of(sheet, found.id, tables.order)
-    training = labelled and not predicting
-    read = partial(nodes.read_labels, sheet, found.label, dataset.unlabelled, notes)
-    by_row, classes = labels.if_usable(read, sheet.rows, training, notes)
-    masks = nodes.read_masks(sheet, found.splits)
-    if training:
-        dropped = {sheet.find(name[1:]) for name in known if name.startswith("-")}
-        picked = {sheet.find(name) for name in known} - {None}
-        free = {*range(len(sheet.names))} - {*found.taken, *found.idle, *dropped}
-        others = sorted(free & picked if picked or dataset.features == () else free)
-        _require_classes(sheet, found.label, others, (by_row, classes), notes)
+    sheet = tables.nodes
+    node_roles = _node_roles(tables, dataset, treatment, reader)
+    others = _feature_candidates(sheet, node_roles, dataset.features)
+    ids = Ids.of(sheet, tables.id, tables.order)
+    if tables.lists_nodes:
+        notes.append(_roles_note(sheet, node_roles))
+        _check_ids(ids, node_roles, others, reader)
+    label_table = LabelTable(sheet, node_roles.labels, others, ids.first_rows(), dataset, treatment is not None)
+    labels_by_row = reader.read_table(label_table, notes)
+    masks_by_row = nodes.read_masks(sheet, node_roles.splits)
 
     edge_notes: list[str] = []
     adjacency, ids = read_edges(tables.edges(ids), ids, dataset, edge_notes)
-    targets = nodes.by_node(by_row, ids.rows, UNLABELLED)
-    masks = {part: np.stack([nodes.by_node(mask, ids.rows, False) for mask in rows]) for part, rows in masks.items()}
-    splits = labels.own_splits(masks, targets, sheet.path.name, notes)
-    sources = [Source(sheet, found, ids.rows)]
+    labels = nodes.by_node(labels_by_row.values, ids.rows, labels_by_row.blank)
+    masks = {part: nodes.by_node(mask, ids.rows, False).T for part, mask in masks_by_row.items()}
+    splits = splits_of(masks, is_labelled(labels), sheet.path.name, notes)
+
+    sources = [Source(sheet, node_roles, ids.rows)]
     if tables.features:
-        sources.append(_joined(tables.features, ids, found, notes))
-    reader = NodeFeatures(sources, dataset, dataset.decimal, notes)
-    features, treatment = reader.fit(targets) if treatment is None else (reader.apply(treatment), treatment)
+        sources.append(joined(tables.features, ids, node_roles, dataset, notes))
+    node_features = NodeFeatures(sources, dataset, notes)
+    if treatment is None:
+        columns = node_features.screened()
+        notes += leaks(columns, labels, reader)
+        features, treatment = node_features.fit(columns)
+    else:
+        features = node_features.apply(treatment)
+    notes += edge_notes
     return Graph(
-        tables.name, adjacency, features, targets, classes, splits, ids.names, treatment, (*notes, *edge_notes)
+        tables.name, adjacency, features, labels, labels_by_row.names, splits, ids.names, treatment, tuple(notes)
     )
 
 
-def _roles_note(sheet: Sheet, found: NodeRoles) -> str:
-    said = []
+def _node_roles(tables: Tables, dataset: Csv, treatment: Treatment | None, reader: LabelReader) -> NodeRoles:
+    if not tables.lists_nodes:
+        return NodeRoles(tables.id)
+    if treatment is None:
+        features = dataset.features or ()
+    else:
+        features = (*treatment.get("columns", ()), *treatment.get("categories", ()))
+    sheet = tables.nodes
+    node_roles = roles.node_roles(sheet, tables.id, dataset, sheet.find_all(features), lenient=treatment is not None)
+    return node_roles if reader.uses_labels else node_roles.without_labels()
+
+
+def _feature_candidates(sheet: Sheet, node_roles: NodeRoles, words: Sequence[str] | None) -> list[int]:
+    """The node table's columns that `dataset.features` leaves as possible features."""
+    free = set(sheet.columns) - node_roles.set_aside
+    if words is None:
+        return sorted(free)
+    picked = sheet.find_all(words)
+    if picked or not words:
+        free &= picked
+    dropped = sheet.find_all([word.removeprefix("-") for word in words if word.startswith("-")])
+    return sorted(free - dropped)
+
+
+def _check_ids(ids: Ids, node_roles: NodeRoles, others: Sequence[int], reader: LabelReader) -> None:
+    sheet = ids.sheet
+    nodes.require_ids(sheet, ids.column)
+    if not ids.has_repeats:
+        return
+    if not reader.merges_rows:
+        nodes.require_unique(sheet, ids.column, reader.advice_on_repeated_ids())
+    split_columns = [column for column, role in node_roles.taken.items() if role == "split"]
+    features = [column for column in others if not sheet.is_unnamed(column)]
+    nodes.require_agreement(ids, split_columns + features)
+
+
+def _roles_note(sheet: Sheet, node_roles: NodeRoles) -> str:
+    def clause(columns: Sequence[int], predicate: str) -> str:
+        verb = "is" if len(columns) == 1 else "are"
+        return f"{some(map(sheet.title, columns), 3)} {verb} {predicate}"
+
+    clauses = [] if sheet.has_header else ["which has no header"]
     for role in ("id", "label", "split"):
-        if names := [sheet.title(column) for column, taken in found.taken.items() if taken == role]:
-            said.append(f"{some(names, 3)} {'is' if len(names) == 1 else 'are'} the {role}")
-    if found.idle:
-        said.append(
-            f"and {some(map(sheet.title, sorted(found.idle)), 3)} {'is' if len(found.idle) == 1 else 'are'} unused"
-        )
-    return f"In {sheet.path.name}, {'which has no header, ' * (not sheet.has_header)}{', '.join(said)}."
+        columns = [column for column, taken_as in node_roles.taken.items() if taken_as == role]
+        if columns:
+            clauses.append(clause(columns, f"the {role}"))
+    if node_roles.idle:
+        clauses.append("and " + clause(sorted(node_roles.idle), "unused"))
+    return f"In {sheet.path.name}, {', '.join(clauses)}."
 
 
-def _require_classes(
-    sheet: Sheet, column: int | None, others: Sequence[int], found: labels.Labels, notes: list[str]
-) -> None:
-    """Refuse what training cannot take for classes. `others` are the columns that would be features."""
-    candidates = screening.label_candidates(sheet, others)
-    offer = f"Set dataset.label={candidates[0]} if that holds the classes." if len(candidates) == 1 else ""
-    if column is None:
-        if pieces := next(screening.label_pieces(sheet, others), None):
-            raise sheet.lacks(
-                "label column",
-                f"If {some(map(sheet.title, pieces))} are a one-hot label, with a column for each class, put each "
-                "node's one class in a column named label in their place. If not, set dataset.label to another.",
-            )
-        raise sheet.lacks("label column", offer or "Set dataset.label to one of them.")
-    title = quoted(sheet.title(column))
-    for pieces in screening.label_pieces(sheet, sorted([column, *others])) if len(found[1]) == 2 else ():
-        if column in pieces and (len(pieces) > 2 or screening.LABEL_PIECE.fullmatch(sheet.title(column))):
-            drops = ",".join(f"-{sheet.title(piece)}" for piece in pieces if piece != column)
-            raise UserError(
-                f"In {sheet.path}, {some(map(sheet.title, pieces))} are a one-hot label, with a column for each "
-                f"class.\nPut each node's one class in a column named label in their place. To tell only {title} "
-                f"from the rest, add dataset.features=[{drops}]."
-            )
-    offer = offer or "Set dataset.label to the column of classes."
-    labels.require_classes(found, f"Column {title} of {sheet.path}", sheet.place, "a blank", notes, offer)
-
-
-def _joined(sheet: Sheet, ids: Ids, found: NodeRoles, notes: list[str]) -> Source:
-    """A feature file's rows by node. Its id column goes by the name in the node table, or by a usual one."""
-    column = sheet.find(ids.sheet.title(ids.column)) if sheet.has_header else 0
-    column = roles.optional(sheet, "id", roles.AUTO) if column is None else column
-    column = column or 0
-    nodes.require_unique(sheet, column)
-    positions = sheet.positions(column, "ids")
-    if not (matched := positions >= 0).any():
-        raise UserError(
-            f"{sheet.place(0)}: {quoted(sheet.cell(0, column))} is not an id in {ids.sheet.path.name}, and nor is any "
-            f"other in column {quoted(sheet.title(column))}.\nGive both files a column of ids with the same name."
-        )
-    rows = np.full(len(ids.names), ABSENT)
-    rows[positions[matched]] = np.flatnonzero(matched)
-    if strangers := int((~matched).sum()):
-        notes.append(f"Left out {counted(strangers, 'row')} of {sheet.path.name} with an id that is no node's.")
-    if absent := [ids.names[node] for node in np.flatnonzero(rows == ABSENT)]:
-        notes.append(Caution(f"{sheet.path.name} lacks {counted(len(absent), 'node')}, left blank: {some(absent, 3)}."))
-    repeated = [sheet.find(ids.sheet.title(taken)) for taken in found.taken] if sheet.has_header else []
-    return Source(sheet, NodeRoles(column, idle={at for at in repeated if at is not None}), rows)
-
-
-def _name(nodes: Path, edges: Path) -> str:
-    """The words that both file names start with, or else the node table's name, or else its folder's.
+def _name(nodes: Path | None, edges: Path) -> str:
+    """The words that both file names start with, or else the first table's name, or else its folder's.
 
     >>> _name(Path("/a/roads_towns.csv"), Path("/a/roads_edges.csv")), _name(Path("/a/nodes.csv"), Path("e"))
     ('roads', 'a')
+    >>> _name(None, Path("/a/roads_edges.csv"))
+    'roads'
     """
-    nodes, edges = opening.plain(nodes), opening.plain(edges)
-    words = zip(*(re.findall(r"[\W_]*[^\W_]+", path.stem) for path in (nodes, edges)), strict=False)
-    shared = "".join(word for word, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], words))
-    return shared or re.sub(r"(?i)(^|[\W_])nodes?$", "", nodes.stem) or nodes.parent.name or "csv"
+    if nodes is None:
+        return _name_without("edge", edges)
+    shared = ""
+    node_words, edge_words = (WORD.findall(opening.plain(path).stem) for path in (nodes, edges))
+    for word, other in zip(node_words, edge_words, strict=False):
+        if word != other:
+            break
+        shared += word
+    return shared or _name_without("node", nodes)
+
+
+def _name_without(noun: str, path: Path) -> str:
+    stem = re.sub(rf"(?i)(^|[\W_]){noun}s?$", "", opening.plain(path).stem)
+    return stem or path.parent.name or "csv"

@@ -8,26 +8,19 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data import features
+from gcn_runner.data.advice.spelling import lookalikes
 from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import identity_features
 from gcn_runner.data.readers.tables import columns, screening
 from gcn_runner.data.readers.tables.columns import Column, Numbers, Texts, Vectors
+from gcn_runner.data.readers.tables.feature_sources import Choice, Source
 from gcn_runner.data.readers.tables.nodes import ABSENT
-from gcn_runner.data.readers.tables.roles import NodeRoles
-from gcn_runner.data.readers.tables.sheet import Sheet, folded
-from gcn_runner.data.spelling import lookalikes
-from gcn_runner.data.wording import counted, natural, quoted, some
+from gcn_runner.data.readers.tables.sheet import folded
+from gcn_runner.data.wording import Caution, counted, natural, quoted, some
 from gcn_runner.errors import UserError
-from gcn_runner.settings.datasets import Columns
+from gcn_runner.settings.datasets import Csv
 
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A sheet that may hold features. `rows` has the row of each node, or `ABSENT`."""
-
-    sheet: Sheet
-    roles: NodeRoles
-    rows: np.ndarray
+Numeric = Numbers | Vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,160 +28,174 @@ class NodeFeatures:
     """Reads the features from the node table, which is the first source, and from any feature file."""
 
     sources: Sequence[Source]
-    dataset: Columns
-    decimal: str
+    dataset: Csv
     notes: list[str]
 
     @property
     def nodes(self) -> int:
         return len(self.sources[0].rows)
 
-    def fit(self, labels: np.ndarray) -> tuple[Matrix, Treatment]:
-        kept = self._screened()
-        self.notes.extend(screening.leaks(kept, labels))
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.sources, self.dataset.features)
+
+    def screened(self) -> list[Column]:
+        """The columns to train on, in the order of their names and not of the file."""
+        categorical = {self.choice.named(name, "categorical").name for name in self.dataset.categorical}
+        wanted = categorical | {column.name for column in self.choice.asked_for()}
+        chosen = sorted(self.choice.columns(), key=lambda column: (natural(folded(column.name)), column.name))
+        _require_distinct_names(chosen)
+        self._note_unnamed_columns()
+        kept = []
+        blank = []
+        for column in columns.typed(chosen, self.dataset.decimal, categorical):
+            if _is_blank(column):
+                blank.append(column.name)
+            elif column.name in wanted or self._is_feature(column):
+                kept.append(column)
+                self._note_lookalikes(column)
+        if blank:
+            self.notes.append(f"Left out {counted(len(blank), 'blank column')}: {some(blank)}.")
+        for source in self._unused_files(kept):
+            self.notes.append(Caution(f"No feature comes from {source.sheet.path.name}. {self._way_to_use(source)}"))
+        return kept
+
+    def fit(self, kept: Sequence[Column]) -> tuple[Matrix, Treatment]:
         if not kept:
             self.notes.append(features.NO_FEATURES)
             return identity_features(self.nodes), {"kind": "identity"}
-        numeric = [column for column in kept if isinstance(column, Numbers | Vectors)]
+        numeric = [column for column in kept if isinstance(column, Numeric)]
         texts = [column for column in kept if isinstance(column, Texts)]
         raw = self._stacked(numeric)
-        # A node that a table lacks has no say in the treatment.
-        listed = np.logical_and.reduce([s.rows != ABSENT for s in self.sources if s.sheet in {c.sheet for c in kept}])
-        treatment = features.fit(raw if listed.all() or not listed.any() else raw[listed], self.dataset.scaling)
+        treatment = features.fit(self._listed_rows(raw, kept), self.dataset.scaling)
         treatment["columns"] = [column.name for column in numeric]
         treatment["categories"] = {column.name: sorted(set(column.texts) - {""}, key=natural) for column in texts}
-        if forms := {column.name: column.form for column in numeric if isinstance(column, Vectors)}:
+        forms = {column.name: column.form for column in numeric if isinstance(column, Vectors)}
+        if forms:
             treatment["vectors"] = forms
         return self._encoded(raw, numeric, texts, treatment), treatment
 
     def apply(self, treatment: Treatment) -> Matrix:
+        numeric = self._saved_numeric(treatment)
+        texts = [columns.texts_of(self._saved(name)) for name in treatment.get("categories", {})]
+        for source in self._unused_files([*numeric, *texts]):
+            self.notes.append(Caution(f"No feature comes from {source.sheet.path.name}: the model uses none of them."))
         if treatment["kind"] == "identity":
             return identity_features(self.nodes)
-        if "columns" in treatment:
-            forms = [treatment.get("vectors", {}).get(name) for name in treatment["columns"]]
-            found = columns.as_saved([self._saved(name) for name in treatment["columns"]], self.decimal, forms)
-        else:  # trained on arrays, which go by position
-            found = columns.typed(self._chosen(), self.decimal)
-        numeric = [column for column in found if isinstance(column, Numbers | Vectors)]
-        if (raw := self._stacked(numeric)).shape[1] != treatment["width"]:
+        raw = self._stacked(numeric)
+        if raw.shape[1] != treatment["width"]:
             raise UserError(
                 f"{self.sources[0].sheet.path} has {counted(raw.shape[1], 'feature column')}, and the model was "
                 f"trained on {treatment['width']:,}.\nGive the same features in the same order."
             )
-        texts = [columns.texts_of(self._saved(name)) for name in treatment.get("categories", {})]
         return self._encoded(raw, numeric, texts, treatment)
 
-    def _chosen(self) -> list[Column]:
-        """The columns that the settings allow, before a look at their cells."""
-        picks, adds, drops = map(self._listed, ("", "+", "-"))
-        if picks or self.dataset.features == ():
-            return [column for key, column in (picks | adds).items() if key not in drops]
-        return [
-            Column(source.sheet, index, source.rows)
-            for source in self.sources
-            for taken in [{*source.roles.taken, *source.roles.idle}]
-            for index, name in enumerate(source.sheet.names)
-            if index not in taken and (source.sheet, index) not in drops
-            if name or not source.sheet.has_header  # not the row numbers that pandas and R write
-        ]
-
-    def _find(self, name: str) -> tuple[Source, Column] | None:
-        found = [(s, Column(s.sheet, at, s.rows)) for s in self.sources if (at := s.sheet.find(name)) is not None]
-        return min(found, key=lambda pair: pair[1].index in pair[0].roles.taken, default=None)
+    def _saved_numeric(self, treatment: Treatment) -> list[Numeric]:
+        if treatment["kind"] == "identity":
+            return []
+        if "columns" in treatment:
+            names = treatment["columns"]
+            forms = [treatment.get("vectors", {}).get(name) for name in names]
+            typed = columns.as_saved([self._saved(name) for name in names], self.dataset.decimal, forms)
+        else:  # trained on arrays, which go by position
+            typed = columns.typed(self.choice.columns(), self.dataset.decimal)
+        return [column for column in typed if isinstance(column, Numeric)]
 
     def _saved(self, name: str) -> Column:
-        if (found := self._find(name)) is None:
+        column = self.choice.find(name)
+        if column is None:
             cure = "The model was trained with it, so add it, or give its dataset.feature_file again."
             raise self.sources[-1].sheet.lacks(f"column {quoted(name)}", cure)
-        return found[1]
+        return column
 
-    def _named(self, name: str, setting: str) -> tuple[Source, Column]:
-        if (found := self._find(name)) is None:
-            is_file = name.lower().endswith((".csv", ".tsv", ".txt", ".json", ".gz", ".parquet"))
-            cure = f"For features in a second file, set dataset.feature_file={name} in its place."
-            raise self.sources[0].sheet.lacks(
-                f"column {quoted(name)}", cure if is_file else f"Check dataset.{setting}."
+    def _is_feature(self, column: Column) -> bool:
+        reason = screening.why_no_feature(column)
+        if reason:
+            self.notes.append(
+                f"{quoted(column.name)} is not a feature, and is left out: {reason}. "
+                f"To use it, set dataset.features=[+{column.name}]."
             )
-        return found
+        return reason is None
 
-    def _listed(self, sign: str) -> dict[tuple[Sheet, int], Column]:
-        """The columns that `dataset.features` lists with this sign before their names."""
-        listed = {}
-        for word in self.dataset.features or ():
-            if sign == (word[0] if word.startswith(("+", "-")) and self._find(word) is None else ""):
-                source, column = self._named(word.removeprefix(sign), "features")
-                if sign != "-" and (role := source.roles.taken.get(column.index)):
-                    raise UserError(
-                        f"{quoted(column.name)} is the {role} column, so it cannot be a feature.\n"
-                        "Take it out of dataset.features."
-                    )
-                listed[column.sheet, column.index] = column
-        return listed
-
-    def _screened(self) -> list[Column]:
-        """The features, in the order of their names and not of the file."""
-        forced = {self._named(name, "categorical")[1].name for name in self.dataset.categorical}
-        wanted = forced | {column.name for sign in ("", "+") for column in self._listed(sign).values()}
-        chosen = sorted(self._chosen(), key=lambda column: (natural(folded(column.name)), column.name))
-        for column, other in itertools.pairwise(chosen):
-            if column.name == other.name:
-                raise UserError(f"Both tables have a column {quoted(column.name)}.\nRename or delete one.")
+    def _note_unnamed_columns(self) -> None:
         for source in self.sources:
-            for index, name in enumerate(source.sheet.names if source.sheet.has_header else ()):
-                if not name and index not in source.roles.taken and source.sheet.first(f"c{index} <> ''") is not None:
+            sheet = source.sheet
+            for index in filter(sheet.is_unnamed, sheet.columns):
+                if index not in source.roles.taken and not sheet.is_empty(index):
                     self.notes.append(f"Column {index + 1} has no name, and is not a feature.")
-        kept, empty = [], []
-        for column in columns.typed(chosen, self.decimal, forced):
-            if isinstance(column, Numbers | Vectors) and _is_blank(column.values):
-                empty.append(column.name)
-            elif column.name not in wanted and (reason := screening.why_no_feature(column)):
-                self.notes.append(
-                    f"{quoted(column.name)} is not a feature, and is left out: {reason}. "
-                    f"To use it, set dataset.features=[+{column.name}]."
-                )
-            else:
-                kept.append(column)
-                if isinstance(column, Texts):
-                    self.notes.extend(lookalikes(sorted(column.texts), f"categories of {quoted(column.name)}"))
-        if empty:
-            self.notes.append(f"Left out {counted(len(empty), 'blank column')}: {some(empty)}.")
-        return kept
 
-    def _stacked(self, numeric: Sequence[Numbers | Vectors]) -> Matrix:
-        blocks = [column.values[:, None] if isinstance(column, Numbers) else column.values for column in numeric]
+    def _note_lookalikes(self, column: Column) -> None:
+        if isinstance(column, Texts):
+            self.notes.extend(lookalikes(sorted(column.texts), f"categories of {quoted(column.name)}"))
+
+    def _unused_files(self, used: Sequence[Column]) -> list[Source]:
+        sheets = {column.sheet for column in used}
+        return [source for source in self.sources[1:] if source.sheet not in sheets]
+
+    def _way_to_use(self, source: Source) -> str:
+        names = [column.name for column in source.free_columns()]
+        picks = [word for word in self.dataset.features or () if not word.startswith("-")]
+        if not names:
+            return "It has no columns besides its ids."
+        if len(names) > 8:
+            return f"To use it, list its columns in dataset.features: {some(names, 3)}."
+        return f"To use it, set dataset.features=[{','.join(picks + names)}]."
+
+    def _listed_rows(self, raw: Matrix, kept: Sequence[Column]) -> Matrix:
+        """A node that a table lacks has no say in the treatment."""
+        rows_by_sheet = {column.sheet: column.rows for column in kept}
+        listed = np.logical_and.reduce([rows != ABSENT for rows in rows_by_sheet.values()])
+        if listed.all() or not listed.any():
+            return raw
+        return raw[listed]
+
+    def _stacked(self, numeric: Sequence[Numeric]) -> Matrix:
+        blocks = [column.matrix for column in numeric]
         if any(map(sp.issparse, blocks)):
             return sp.csr_array(sp.hstack([sp.csr_array(block) for block in blocks], format="csr"))
         raw = np.empty((self.nodes, sum(block.shape[1] for block in blocks)), order="F")
-        return np.concatenate(blocks, axis=1, out=raw) if blocks else raw
+        if blocks:
+            np.concatenate(blocks, axis=1, out=raw)
+        return raw
 
-    def _encoded(
-        self, raw: Matrix, numeric: Sequence[Numbers | Vectors], texts: Sequence[Texts], treatment: Treatment
-    ) -> Matrix:
-        def place(index: int) -> str:
-            ends = np.cumsum([column.values.shape[1] if isinstance(column, Vectors) else 1 for column in numeric])
-            column = numeric[int((ends > index).argmax())]
+    def _encoded(self, raw: Matrix, numeric: Sequence[Numeric], texts: Sequence[Texts], treatment: Treatment) -> Matrix:
+        def place(feature: int) -> str:
+            ends = np.cumsum([column.matrix.shape[1] for column in numeric])
+            column = numeric[int((ends > feature).argmax())]
             return f"Column {quoted(column.name)} of {column.sheet.path}"
 
-        scaled = features.apply(raw, treatment, place)
+        blocks = [features.apply(raw, treatment, place)]
         for column in numeric:
             if isinstance(column, Vectors):
-                held = "lists which a node has of" if column.sets else "holds the values of"
-                self.notes.append(f"{quoted(column.name)} {held} {counted(column.values.shape[1], 'feature')}.")
+                holds = "lists which a node has of" if column.sets else "holds the values of"
+                self.notes.append(f"{quoted(column.name)} {holds} {counted(column.matrix.shape[1], 'feature')}.")
         self.notes.extend(features.describe(raw, treatment))
         if texts:
-            self.notes.append(f"One-hot encoded {counted(len(texts), 'column')}: {some(c.name for c in texts)}.")
-        saved = zip(texts, treatment.get("categories", {}).items(), strict=True)
-        return features.packed(scaled, *(self._one_hot(column, *known) for column, known in saved))
+            names = some(column.name for column in texts)
+            self.notes.append(f"One-hot encoded {counted(len(texts), 'column')}: {names}.")
+        for text_column, (name, categories) in zip(texts, treatment.get("categories", {}).items(), strict=True):
+            blocks.append(self._one_hot(text_column, name, categories))
+        return features.packed(*blocks)
 
-    def _one_hot(self, column: Texts, name: str, known: list[str]) -> sp.csr_array:
+    def _one_hot(self, column: Texts, name: str, categories: list[str]) -> sp.csr_array:
         """A column for each known category. A blank or a new category is zero in all of them."""
-        positions = {text: position for position, text in enumerate(known)}
-        if unseen := sorted(set(column.texts) - {"", *known}):
+        unseen = sorted(set(column.texts) - {"", *categories})
+        if unseen:
             self.notes.append(f"New categories of {quoted(name)} count as blank: {some(unseen)}.")
-        hot = np.array([positions.get(text, -1) for text in column.texts])[column.codes]
-        nodes = np.flatnonzero(hot >= 0)
-        return sp.csr_array((np.ones(len(nodes), np.float32), (nodes, hot[nodes])), (len(hot), len(known)))
+        positions = {text: position for position, text in enumerate(categories)}
+        position_of_node = np.array([positions.get(text, -1) for text in column.texts])[column.codes]
+        nodes = np.flatnonzero(position_of_node >= 0)
+        ones = np.ones(len(nodes), np.float32)
+        return sp.csr_array((ones, (nodes, position_of_node[nodes])), (self.nodes, len(categories)))
 
 
-def _is_blank(values: Matrix) -> bool:
-    return isinstance(values, np.ndarray) and bool(np.isnan(values).all())
+def _require_distinct_names(by_name: Sequence[Column]) -> None:
+    for column, following in itertools.pairwise(by_name):
+        if column.name == following.name:
+            raise UserError(f"Both tables have a column {quoted(column.name)}.\nRename or delete one.")
+
+
+def _is_blank(column: Column) -> bool:
+    if not isinstance(column, Numeric) or sp.issparse(column.matrix):
+        return False
+    return bool(np.isnan(column.matrix).all())

@@ -1,4 +1,4 @@
-"""The ids, labels and splits of a node table."""
+"""The ids and the splits of a node table."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -6,16 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcn_runner.data import labels
-from gcn_runner.data.graph import UNLABELLED
+from gcn_runner.data.masks import PARTS
 from gcn_runner.data.readers.tables.roles import PART_NAMES, TRUTHS, SplitColumns
 from gcn_runner.data.readers.tables.sheet import Sheet, folded
-from gcn_runner.data.spelling import lookalikes
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.wording import quoted, without
 from gcn_runner.errors import UserError
 
 ABSENT = -1  # the row of a node that a table lacks
-LIKE_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "-1", "-1.0"}
 # So that the order of a file's rows changes no result, its nodes are numbered in the `natural` order of their ids.
 NATURAL = "rtrim(key, '0123456789'), length(key), key"
 
@@ -27,7 +24,7 @@ class Ids:
     Attributes:
         column: The id column of `sheet`.
         names: The id of each node.
-        rows: The row of each node, or `ABSENT`.
+        rows: The first row of each node, or `ABSENT`.
     """
 
     sheet: Sheet
@@ -37,97 +34,121 @@ class Ids:
 
     @classmethod
     def of(cls, sheet: Sheet, column: int, order: str = NATURAL) -> "Ids":
-        require_unique(sheet, column)
-        return cls._made(sheet, column, f"SELECT c{column} AS id, row FROM {sheet.data}", order)
+        first_rows = f"""SELECT arg_min(c{column}, row) AS id, min(row) AS row
+            FROM {sheet.data} GROUP BY nfc_normalize(c{column})"""
+        return cls._from_query(sheet, column, first_rows, order)
 
-    def extended(self, query: str) -> "Ids":
-        """These nodes and those of an SQL query, which the node table lacks."""
-        rows = f"SELECT id, row FROM ids UNION ALL SELECT *, {ABSENT} FROM ({query})"
-        return self._made(self.sheet, self.column, rows, NATURAL)
+    def extended(self, table: str) -> "Ids":
+        """These nodes and those in an SQL table, which the node table lacks."""
+        query = f"SELECT id, row FROM ids UNION ALL SELECT id, {ABSENT} FROM {table}"
+        return self._from_query(self.sheet, self.column, query, NATURAL)
 
     @classmethod
-    def _made(cls, sheet: Sheet, column: int, rows: str, order: str) -> "Ids":
+    def _from_query(cls, sheet: Sheet, column: int, query: str, order: str) -> "Ids":
         sheet.db.execute(
-            f"CREATE OR REPLACE TABLE ids AS SELECT nfc_normalize(id) AS key, * FROM ({rows}) ORDER BY {order}"
+            f"CREATE OR REPLACE TABLE ids AS SELECT nfc_normalize(id) AS key, * FROM ({query}) ORDER BY {order}"
         )
-        found = sheet.db.execute("SELECT id, row FROM ids").fetchnumpy()
-        return cls(sheet, column, found["id"].tolist(), np.asarray(found["row"]))
+        nodes = sheet.db.execute("SELECT id, row FROM ids").fetchnumpy()
+        return cls(sheet, column, nodes["id"].tolist(), np.asarray(nodes["row"]))
+
+    @property
+    def has_repeats(self) -> bool:
+        return int(np.count_nonzero(self.rows != ABSENT)) < self.sheet.rows
+
+    def first_rows(self) -> np.ndarray:
+        """For each row, the first row with its id."""
+        if not self.has_repeats:
+            return np.arange(self.sheet.rows)
+        return self.rows[self.sheet.positions(self.column, "ids")]
 
     def among(self, cells: Iterable[str]) -> set[str]:
         """Those of the cells that are ids."""
-        keys = {unicodedata.normalize("NFC", cell): cell for cell in cells}
+        cells_by_key = {unicodedata.normalize("NFC", cell): cell for cell in cells}
         query = "SELECT key FROM ids WHERE key IN (SELECT unnest(?::VARCHAR[]))"
-        return {keys[key] for (key,) in self.sheet.db.execute(query, [list(keys)]).fetchall()}
+        return {cells_by_key[key] for (key,) in self.sheet.db.execute(query, [list(cells_by_key)]).fetchall()}
 
 
 def by_node(values: np.ndarray, rows: np.ndarray, blank: float) -> np.ndarray:
-    """From a value for each row to one for each node."""
-    return np.append(values, np.array(blank, values.dtype))[rows]
+    """From a value for each row to one for each node. `ABSENT` picks the blank that is appended."""
+    blank_row = np.full((1, *values.shape[1:]), blank, values.dtype)
+    return np.concatenate([values, blank_row])[rows]
 
 
-def require_unique(sheet: Sheet, column: int) -> None:
+def require_ids(sheet: Sheet, column: int) -> None:
     if not sheet.rows:
-        raise UserError(
-            f"{sheet.path} has {'a header, but ' * bool(sheet.separator)}no nodes.\nAdd a row for each node."
-        )
-    if (row := sheet.first(f"coalesce(c{column}, '') = ''")) is not None:
+        has = "a header, but no nodes" if sheet.separator else "no nodes"
+        raise UserError(f"{sheet.path} has {has}.\nAdd a row for each node.")
+    row = sheet.first(f"coalesce(c{column}, '') = ''")
+    if row is not None:
         raise UserError(
             f"{sheet.place(row)}: the id, in column {quoted(sheet.title(column))}, is blank.\n"
             "Give the node an id, or delete the row if it is not a node."
         )
-    repeats = f"""SELECT min(row, 2) AS rows FROM {sheet.data}
+
+
+def require_unique(sheet: Sheet, column: int, advice: str = "") -> None:
+    repeats = sheet.db.execute(
+        f"""SELECT min(row, 2) AS rows FROM {sheet.data}
         GROUP BY nfc_normalize(c{column}) HAVING count(*) > 1 ORDER BY rows[2] LIMIT 1"""
-    for ((first, second),) in sheet.db.execute(repeats).fetchall():
-        cure = "set dataset.id to another column" if sheet.has_header else "add a first column of ids if it has none"
-        raise UserError(
-            f"{sheet.place(second)}: the id {quoted(sheet.cell(second, column))} is also on "
-            f"{sheet.where(first + sheet.start)}.\nGive each node one row, or {cure}."
-        )
+    ).fetchall()
+    if not repeats:
+        return
+    first, second = repeats[0][0]
+    cure = "set dataset.id to another column" if sheet.has_header else "add a first column of ids if it has none"
+    raise UserError(
+        f"{sheet.place(second)}: the id {quoted(sheet.cell(second, column))} is also on "
+        f"{sheet.where(first + sheet.start)}.\nGive each node one row, or {cure}. {advice}".rstrip()
+    )
 
 
-def read_labels(sheet: Sheet, column: int | None, unlabelled: Sequence[str], notes: list[str]) -> labels.Labels:
-    """Each row's label, and the classes."""
-    if column is None:
-        return np.full(sheet.rows, UNLABELLED, np.int64), ()
-    names, codes = sheet.distinct(column)
-    by_row, classes = labels.from_names(["" if name in unlabelled else name for name in names], codes, sheet.place)
-    notes += lookalikes(classes, "classes")
-    notes += [
-        f"The label {quoted(name)} is a class. If it means no label, add it to dataset.unlabelled."
-        for name in classes
-        if name.lower() in LIKE_NO_LABEL
-    ]
-    return by_row, classes
+def require_agreement(ids: Ids, columns: Iterable[int]) -> None:
+    """Refuse rows of one node that differ in any of these columns."""
+    sheet = ids.sheet
+    first_rows = ids.first_rows()
+    for column in columns:
+        _, codes = sheet.distinct(column)
+        differs = codes != codes[first_rows]
+        if differs.any():
+            row = int(differs.argmax())
+            name = sheet.title(column)
+            raise UserError(
+                f"{sheet.place(row)}: the id {quoted(sheet.cell(row, ids.column))} is also on "
+                f"{sheet.where(first_rows[row] + sheet.start)}, with another value of {quoted(name)}.\n"
+                f"A node's rows may differ only in their labels. Make them agree, or set {without([name])}."
+            )
 
 
 def read_masks(sheet: Sheet, splits: Sequence[SplitColumns]) -> dict[str, np.ndarray]:
-    """`[splits, rows]` masks by part."""
-    found = [_parts(sheet, split) if isinstance(split, int) else _masked(sheet, split) for split in splits]
-    return {part: np.stack([split[part] for split in found]) for part in labels.PARTS if found}
+    """`[rows, splits]` masks by part."""
+    if not splits:
+        return {}
+    masks = [_from_parts(sheet, split) if isinstance(split, int) else _from_truths(sheet, split) for split in splits]
+    return {part: np.column_stack([of_split[part] for of_split in masks]) for part in PARTS}
 
 
-def _parts(sheet: Sheet, column: int) -> dict[str, np.ndarray]:
-    names, codes = sheet.distinct(column)
-    for code, name in enumerate(names):
-        if folded(name) not in PART_NAMES:
+def _from_parts(sheet: Sheet, column: int) -> dict[str, np.ndarray]:
+    texts, codes = sheet.distinct(column)
+    for code, text in enumerate(texts):
+        if folded(text) not in PART_NAMES:
             raise UserError(
-                f"{sheet.place(int((codes == code).argmax()))}: {quoted(name)} is not a part of a split.\n"
+                f"{sheet.place(int((codes == code).argmax()))}: {quoted(text)} is not a part of a split.\n"
                 "Write train, val or test, or leave the cell blank. To ignore it, set dataset.split=null."
             )
-    parts = np.array([PART_NAMES[folded(name)] for name in names])
-    return {part: (parts == part)[codes] for part in labels.PARTS}
+    parts = np.array([PART_NAMES[folded(text)] for text in texts])
+    return {part: (parts == part)[codes] for part in PARTS}
 
 
-def _masked(sheet: Sheet, columns: dict[str, int]) -> dict[str, np.ndarray]:
-    masks = dict.fromkeys(labels.PARTS, np.zeros(sheet.rows, bool))
+def _from_truths(sheet: Sheet, columns: dict[str, int]) -> dict[str, np.ndarray]:
+    masks = dict.fromkeys(PARTS, np.zeros(sheet.rows, bool))
     for part, column in columns.items():
-        names, codes = sheet.distinct(column)
-        masks[part] = np.array([TRUTHS[folded(name)] for name in names])[codes]
-    if (shared := np.sum(list(masks.values()), axis=0) > 1).any():
-        row = int(shared.argmax())
-        both = " and ".join(quoted(sheet.title(column)) for part, column in columns.items() if masks[part][row])
+        texts, codes = sheet.distinct(column)
+        masks[part] = np.array([TRUTHS[folded(text)] for text in texts])[codes]
+    in_several = np.sum(list(masks.values()), axis=0) > 1
+    if in_several.any():
+        row = int(in_several.argmax())
+        names = " and ".join(quoted(sheet.title(column)) for part, column in columns.items() if masks[part][row])
         raise UserError(
-            f"{sheet.place(row)}: the node is in {both}.\n"
+            f"{sheet.place(row)}: the node is in {names}.\n"
             "Put each node in one part. To ignore the masks, set dataset.split=null."
         )
     return masks

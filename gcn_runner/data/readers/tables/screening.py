@@ -1,116 +1,112 @@
-"""Columns that are not what they would be taken for: no feature, a copy of the label, or a label in pieces."""
+"""Columns that say nothing about their nodes, and so are no features: indices, second ids and dates."""
 
 import re
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gcn_runner.data.graph import UNLABELLED
 from gcn_runner.data.readers.tables.columns import Column, Numbers, Texts
 from gcn_runner.data.readers.tables.roles import bare
-from gcn_runner.data.readers.tables.sheet import Sheet
-from gcn_runner.data.wording import Caution, some
 
 # Text with more different values than this, most of them used once, names or describes its nodes.
 FEW_CATEGORIES = 20
 # Among fewer nodes than these, a pattern in a column proves nothing: with a telling name, and without one.
-SOME_NODES, MANY_NODES = 8, 32
-RANGE_NODES = 200  # among fewer, a good feature may well keep the classes in separate ranges
-INDEX_NAME = re.compile(r"unnamed\d+|level\d|index|idx|row(id|n[or]|num|number|index)?|nr?|no|")
+SOME_NODES = 8
+MANY_NODES = 32
+# Names are matched in lower case, without spaces and punctuation. Only a program gives the first kind.
+WRITTEN_INDEX = re.compile(r"unnamed\d+|indexlevel\d+|nulldaskindex")
+INDEX_NAME = re.compile(r"level\d|index|idx|row(id|n[or]|num|number|index)?|nr?|no|")
+ID_NAME = re.compile(r"index|label|caption|(node|vertex|user|shared)?name|(node|vertex|user)(id)?|(su|pm|[gnopv])id")
 ID_WORDS = {"id", "uid", "guid", "uuid", "no", "nr", "num", "number", "key", "code", "idx", "serial"}
 TIME_WORDS = {"at", "date", "datetime", "time", "timestamp", "ts", "created", "updated", "joined"}
-LABEL_PIECE = re.compile(r"(?i)(labels?|class|target|y)[\W_\d].*")
-TRUE, FALSE = ("1", "1.0", "true"), ("0", "0.0", "false", "")
+LONG_NUMBER = 10**6
+# From 1982 to 2065, in seconds since 1970, and the parts of a second that clocks count in.
+TIMESTAMPS = (4e8, 3e9)
+TICKS_PER_SECOND = (1, 1e3, 1e9)
+
+DATES = "it holds dates"
+ROW_INDEX = "it is a row index"
+SECOND_ID = "it is a second id"
 
 
 def why_no_feature(column: Column) -> str | None:
-    """The end of a sentence, if the column says nothing about its nodes."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower())
-    named_as_id = bool(words) and words[-1] in ID_WORDS
+    """The end of a sentence, if the column is no feature."""
+    if column.name == "selected" and "SUID" in column.sheet.names:
+        return "it is what Cytoscape had selected"
     if isinstance(column, Texts):
-        used = np.array([text != "" for text in column.texts])[column.codes].sum()
-        if column.are_dates:
-            return "it holds dates"
-        if named_as_id and len(column.texts) >= used >= SOME_NODES:
-            return "it is a second id"
-        return "most of its texts occur once" if len(column.texts) > max(FEW_CATEGORIES, used / 2) else None
-    if not isinstance(column, Numbers):
-        return None
-    values = column.values[~np.isnan(column.values)]
+        return _why_no_categories(column)
+    if isinstance(column, Numbers):
+        return _why_no_measurement(column.name, column.values[~np.isnan(column.values)])
+    return None
+
+
+def _why_no_categories(column: Texts) -> str | None:
+    if column.are_dates:
+        return DATES
+    filled = np.array([text != "" for text in column.texts])[column.codes].sum()
+    if _ends_in_id_word(column.name) and len(column.texts) >= filled >= SOME_NODES:
+        return SECOND_ID
+    if len(column.texts) > max(FEW_CATEGORIES, filled / 2):
+        return "most of its texts occur once"
+    return None
+
+
+def _why_no_measurement(name: str, values: np.ndarray) -> str | None:
     if not len(values) or (values != np.floor(values)).any():
         return None
-    low, high, name = values.min(), values.max(), bare(column.name)
-    if name.startswith("unnamed") and INDEX_NAME.fullmatch(name):
-        return "it is a row index"
+    if WRITTEN_INDEX.fullmatch(bare(name)):
+        return ROW_INDEX
     if len(values) < SOME_NODES:
         return None
-    if 1900_01_01 <= low <= high <= 2099_12_31 and _within(values // 100 % 100, 12) and _within(values % 100, 31):
-        return "it holds dates"
-    if TIME_WORDS & set(words) and any(4e8 * unit < low <= high < 3e9 * unit for unit in (1, 1e3, 1e9)):
-        return "it holds dates"  # since 1970, in seconds or their parts
-    if high - low + 1 < len(values) or len(np.unique(values)) < len(values):
-        return None
-    many = len(values) >= MANY_NODES
-    if not named_as_id and high - low + 1 == len(values) and low in (0, 1) and "rank" not in name:
-        return "it is a row index" if many or INDEX_NAME.fullmatch(name) else None
-    equally_long = low >= 10**6 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    return "it is a second id" if named_as_id or name == "index" or (many and equally_long) else None
+    if _are_calendar_days(values) or (TIME_WORDS.intersection(_words(name)) and _are_timestamps(values)):
+        return DATES
+    if _are_distinct(values):
+        return _why_no_distinct_numbers(name, values)
+    return None
 
 
-def _within(values: np.ndarray, most: int) -> bool:
-    return bool(((values >= 1) & (values <= most)).all())
+def _why_no_distinct_numbers(name: str, values: np.ndarray) -> str | None:
+    """A different whole number for each node may still be a measurement, such as a salary."""
+    if _ends_in_id_word(name):
+        return SECOND_ID
+    low, high = values.min(), values.max()
+    are_many = len(values) >= MANY_NODES
+    counts_rows = low in (0, 1) and high - low + 1 == len(values) and "rank" not in bare(name)
+    if counts_rows and (are_many or INDEX_NAME.fullmatch(bare(name))):
+        return ROW_INDEX
+    are_equally_long = low >= LONG_NUMBER and len(f"{low:.0f}") == len(f"{high:.0f}")
+    if ID_NAME.fullmatch(bare(name)) or (are_many and are_equally_long):
+        return SECOND_ID
+    return None
 
 
-def leaks(columns: Sequence[Column], labels: np.ndarray) -> list[str]:
-    """A warning that names the features from which the label can be read off."""
-    nodes = np.flatnonzero(labels != UNLABELLED)
-    if len(nodes) < SOME_NODES or len(np.unique(labels[nodes])) < 2:
-        return []
-    probe, names = nodes[:: 1 + len(nodes) // 2000], []  # most columns are cleared by a few nodes
-    for column in columns:
-        if isinstance(column, Numbers | Texts):
-            values = column.values if isinstance(column, Numbers) else column.codes
-            ordered = isinstance(column, Numbers) and len(nodes) >= RANGE_NODES
-            if all(_gives_away(values[part], labels[part], ordered) for part in (probe, nodes)):
-                names.append(column.name)
-    drops = ",".join(f"-{name}" for name in names[:8])
-    warning = Caution(
-        f"The label can be read off {some(names)}, as from a copy of it, so the scores will be too good. "
-        f"Unless that is known for unlabelled nodes too, set dataset.features=[{drops}]."
-    )
-    return [warning] if names else []
+def _are_distinct(values: np.ndarray) -> bool:
+    has_room = values.max() - values.min() + 1 >= len(values)  # spares most columns the sorting
+    return bool(has_room) and len(np.unique(values)) == len(values)
 
 
-def _gives_away(values: np.ndarray, labels: np.ndarray, ordered: bool) -> bool:
-    """Whether each value has one class, or each class a range of its own, or one class a value of its own."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    classes = labels.max() + 1
-    pairs = np.unique(codes * classes + labels)  # sorted by value
-    if len(pairs) == len(distinct):
-        in_ranges = ordered and np.count_nonzero(np.diff(pairs % classes)) == len(np.unique(labels)) - 1
-        return bool(len(distinct) <= len(values) / 4 or in_ranges)
-    if len(distinct) != 2 or len(values) < MANY_NODES:
+def _are_calendar_days(values: np.ndarray) -> bool:
+    """Whether all are of the form 20210331."""
+    if not _within(values, 1900_01_01, 2099_12_31):
         return False
-    rarer = codes == (np.count_nonzero(codes) < len(codes) / 2)
-    return bool(rarer.sum() >= SOME_NODES and np.array_equal(rarer, labels == labels[rarer.argmax()]))
+    return _within(values // 100 % 100, 1, 12) and _within(values % 100, 1, 31)
 
 
-def label_pieces(sheet: Sheet, columns: Sequence[int]) -> Iterator[list[int]]:
-    """Groups of 0/1 columns that may be a label with a column for each class, the likeliest first."""
-    binary = [c for c in columns if all((row[c] or "").lower() in TRUE + FALSE for row in sheet.top)]
-    if len(named := [column for column in binary if LABEL_PIECE.fullmatch(sheet.names[column])]) > 1:
-        yield named
-    ones = dict(zip(binary, sheet.values([f"lower(coalesce(c{c}, '')) IN {TRUE}" for c in binary]), strict=True))
-    for first in binary if sheet.rows >= SOME_NODES else ():
-        total, last = ones[first].astype(np.int8), first
-        while total.max() == 1 and total.min() == 0 and last + 1 in ones:
-            last += 1
-            total += ones[last]
-        if last > first and (total == 1).all():
-            yield list(range(first, last + 1))
+def _are_timestamps(values: np.ndarray) -> bool:
+    return any(_within(values / ticks, *TIMESTAMPS) for ticks in TICKS_PER_SECOND)
 
 
-def label_candidates(sheet: Sheet, columns: Sequence[int]) -> list[str]:
-    """The names of columns with a few values that repeat, as classes do."""
-    few = [c for c in columns if 1 < len({row[c] for row in sheet.top}) <= len(sheet.top) / 3]
-    return [sheet.title(column) for column in few]
+def _within(values: np.ndarray, low: float, high: float) -> bool:
+    return bool(low <= values.min() and values.max() <= high)
+
+
+def _words(name: str) -> list[str]:
+    """
+    >>> _words("customerID"), _words("created_at")
+    (['customer', 'id'], ['created', 'at'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W_]+", spaced.lower())
+
+
+def _ends_in_id_word(name: str) -> bool:
+    return not ID_WORDS.isdisjoint(_words(name)[-1:])

@@ -2,7 +2,7 @@
 
 import tempfile
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from gcn_runner.data.limits import SMALLER
+from gcn_runner.data.limits import MOST_COLUMNS, SMALLER, require_within
 from gcn_runner.data.wording import Place, some
 from gcn_runner.errors import UserError
 from gcn_runner.machine import cores
@@ -20,6 +20,8 @@ from gcn_runner.machine import cores
 TOP_ROWS = 50  # the header must be among these
 QUERY_COLUMNS = 64  # a query for each column would make a wide table slow
 BYTES_PER_CELL = 40
+
+Row = Sequence[str | None]  # a cell that a short row lacks is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,14 @@ class Slot:
     db: duckdb.DuckDBPyConnection
     role: str
     copy: Path
+
+    def require_within(self, rows: int, columns: int, path: Path) -> None:
+        require_within(rows, "edges" if self.role == "edges" else "nodes", path)
+        if columns > MOST_COLUMNS:
+            raise UserError(
+                f"{path} is past the limit of {MOST_COLUMNS:,} columns.\n"
+                "Put a node's features in one cell, as in [0.5, 2], or save the graph as an .npz file."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +66,21 @@ class Sheet:
     start: int = 0
 
     @cached_property
-    def top(self) -> list[tuple[str | None, ...]]:
-        """The first rows of data. A cell that a row lacks is None."""
+    def top(self) -> Sequence[Row]:
+        """The first rows of data."""
         return self.db.execute(f"FROM {self.role} LIMIT {TOP_ROWS} OFFSET {self.start}").fetchall()
+
+    def top_of(self, column: int) -> list[str]:
+        """The first cells of a column."""
+        return [row[column] or "" for row in self.top]
 
     @cached_property
     def rows(self) -> int:
         return self.scalar(f"SELECT count(*) FROM {self.role}") - self.start
+
+    @property
+    def columns(self) -> range:
+        return range(len(self.names))
 
     @property
     def data(self) -> str:
@@ -73,36 +91,40 @@ class Sheet:
         """Each SQL expression's value for each row of data. NULL is masked."""
         for first in range(0, len(expressions), QUERY_COLUMNS):
             batch = expressions[first : first + QUERY_COLUMNS]
-            named = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(batch))
-            for values in self.db.execute(f"SELECT {named} FROM {self.role}").fetchnumpy().values():
+            selection = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(batch))
+            for values in self.db.execute(f"SELECT {selection} FROM {self.role}").fetchnumpy().values():
                 yield values[self.start :]
 
     def first(self, condition: str) -> int | None:
         """The first row of data that meets an SQL condition."""
         return self.scalar(f"SELECT min(row) FROM {self.data} WHERE {condition}")
 
-    def scalar(self, query: str) -> Any:
-        return self.db.execute(query).fetchall()[0][0]
+    def scalar(self, query: str, parameters: Mapping[str, Any] | None = None) -> Any:
+        return self.db.execute(query, parameters).fetchall()[0][0]
 
     def cell(self, row: int, column: int) -> str:
         return self.scalar(f"SELECT c{column} FROM {self.role} WHERE rowid = {row + self.start}") or ""
 
+    def is_empty(self, column: int) -> bool:
+        return self.first(f"c{column} <> ''") is None
+
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
-        """A column's different values, and each row's position among them."""
+        """A column's different values in the order of their first rows, and each row's position among them."""
         self.db.execute(
             f"""CREATE OR REPLACE TABLE texts AS SELECT nfc_normalize(coalesce(c{column}, '')) AS key
             FROM {self.data} GROUP BY key ORDER BY min(row)"""
         )
-        return self.db.execute("FROM texts").fetchnumpy()["key"].tolist(), self.positions(column, "texts")
+        texts = self.db.execute("FROM texts").fetchnumpy()["key"].tolist()
+        return texts, self.positions(column, "texts")
 
     def positions(self, column: int, keys: str) -> np.ndarray:
         """For each row, where its cell is in the column `key` of the SQL table `keys`, or -1."""
-        found = self.db.execute(
+        matches = self.db.execute(
             f"""SELECT data.row::INT AS row, coalesce({keys}.rowid, -1)::INT AS position
             FROM {self.data} AS data LEFT JOIN {keys} ON nfc_normalize(coalesce(c{column}, '')) = key"""
         ).fetchnumpy()
-        positions = np.empty(len(found["row"]), np.int32)
-        positions[found["row"]] = found["position"]  # a join keeps no order
+        positions = np.empty(len(matches["row"]), np.int32)
+        positions[matches["row"]] = matches["position"]  # a join keeps no order
         return positions
 
     def place(self, row: int) -> str:
@@ -113,15 +135,23 @@ class Sheet:
 
     @cached_property
     def titles(self) -> list[str]:
-        return [self.title(column) for column in range(len(self.names))]
+        return [self.title(column) for column in self.columns]
 
     @cached_property
     def has_header(self) -> bool:
         return any(self.names)
 
+    def is_unnamed(self, column: int) -> bool:
+        """Whether the header has a gap for this column, as pandas and R leave for an index."""
+        return self.has_header and not self.names[column]
+
     def find(self, name: str) -> int | None:
         """The column with this name: exactly, or else in any letter case."""
         return index_of(name, self.titles)
+
+    def find_all(self, names: Sequence[str]) -> set[int]:
+        """The columns of those names that are there."""
+        return {column for column in map(self.find, names) if column is not None}
 
     def lacks(self, what: str, cure: str) -> UserError:
         if self.separator and len(self.names) == 1:
@@ -133,11 +163,14 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
-def index_of(name: str, cells: Sequence[str | None]) -> int | None:
+def index_of(name: str, cells: Row) -> int | None:
     if name in cells:
         return cells.index(name)
     wanted = folded(name)
-    return next((index for index, cell in enumerate(cells) if cell and folded(cell) == wanted), None)
+    for index, cell in enumerate(cells):
+        if cell and folded(cell) == wanted:
+            return index
+    return None
 
 
 def trimmed(cell: str) -> str:

@@ -1,0 +1,1 @@
+"""What is predicted is whether two nodes are joined."""
