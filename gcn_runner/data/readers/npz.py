@@ -1,6 +1,7 @@
 """Graphs in NumPy archives. Nothing is unpickled."""
 
 import math
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,6 +17,8 @@ from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
 COPIES = 4  # of an array are in memory at once, while it is checked and converted
+# zipfile raises RuntimeError for a password or an unknown compression, and NumPy lets TokenError out of a header.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, tokenize.TokenError)
 
 
 def raw_npz(path: Path, file: IO[bytes], label: str | None = AUTO, adjacency: str = AUTO) -> RawGraph:
@@ -24,7 +27,7 @@ def raw_npz(path: Path, file: IO[bytes], label: str | None = AUTO, adjacency: st
             return raw_graph(_NpzFile(path, archive), label, adjacency)
     except UserError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+    except DAMAGE as error:
         raise UserError(
             f"{path} is damaged, or is not an .npz file ({error}).\nSave it again with numpy.savez."
         ) from error

@@ -28,6 +28,9 @@ class Unusable:
 
     reason: str
 
+    def __str__(self) -> str:
+        return f"no single value, as {self.reason}"
+
 
 NESTED = Unusable("it holds attributes of its own")
 OVERLONG = Unusable(f"it has a value past the limit of {LONGEST_TEXT:,} characters")
