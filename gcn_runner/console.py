@@ -1,14 +1,18 @@
 """Progress and warnings, on standard error."""
 
 import logging
+import math
 import multiprocessing
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 LOGGER = logging.getLogger("gcn_runner")
+SECONDS_TO_FIRST_LINE = 60  # of progress, where there is no bar
+SECONDS_BETWEEN_LINES = 120
 
 
 def printable(text: str) -> str:
@@ -101,9 +105,12 @@ def transcript() -> Iterator[list[str]]:
 
 @contextmanager
 def progress(description: str, total: float, status: Callable[[], str] = str) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar and shows its `status`. There is none off a terminal, or in a worker."""
+    """Yield a function that advances a bar, which shows the time left and a `status`.
+
+    Off a terminal, or in a worker, long work gets a line now and then instead.
+    """
     if not _has_the_terminal():
-        yield lambda amount: None
+        yield _ProgressLines(description, total).advance
         return
     from rich.console import Console
     from rich.markup import escape
@@ -113,6 +120,27 @@ def progress(description: str, total: float, status: Callable[[], str] = str) ->
         title = escape(printable(description))
         bar = bars.add_task(title, total=total)
         yield lambda amount: bars.update(bar, advance=amount, description=f"{title} {status()}")
+
+
+class _ProgressLines:
+    def __init__(self, description: str, total: float) -> None:
+        self._description = description
+        self._total = total
+        self._done = 0.0
+        self._start = time.monotonic()
+        self._next_line = self._start + SECONDS_TO_FIRST_LINE
+        self._lock = threading.Lock()
+
+    def advance(self, amount: float) -> None:
+        with self._lock:
+            self._done += amount
+            now = time.monotonic()
+            if now < self._next_line or not 0 < self._done < self._total:
+                return
+            self._next_line = now + SECONDS_BETWEEN_LINES
+            share = self._done / self._total
+        minutes_left = math.ceil((now - self._start) * (self._total - self._done) / self._done / 60)
+        LOGGER.info("%s: %d%% done, with about %s min left.", self._description, 100 * share, f"{minutes_left:,}")
 
 
 def _has_the_terminal() -> bool:
