@@ -26,7 +26,7 @@ class Shared(Group):
     propagate: Literal["each", "first", "last"]
     method: Literal["auto", "exact", "chebyshev"]
     rank: Count | None
-    response_lr: Positive | None
+    response_lr: NonNegative | None
     response_decay: NonNegative
 
 
@@ -46,7 +46,7 @@ class Options(Group):
     filter_bias: Literal["before", "after"] = "before"
     init: Literal["glorot", "torch", "pyg", "grand", "defferrard"] = "glorot"
     hidden_decay: NonNegative | None = None
-    eta_lr: Positive | None = None
+    eta_lr: NonNegative | None = None
     eta_decay: NonNegative = 0.0
     tolerance: Annotated[Positive, Field(lt=1)] = 1e-4
     learn: tuple[str, ...] | None = None
@@ -64,7 +64,11 @@ class Design(Shared, Options):
 
     @property
     def filtering_layers(self) -> Sequence[int]:
-        return {"each": range(self.layers), "first": [0], "last": [self.layers - 1]}[self.propagate]
+        if self.propagate == "first":
+            return [0]
+        if self.propagate == "last":
+            return [self.layers - 1]
+        return range(self.layers)
 
 
 class ModelSettings(Shared):
@@ -85,4 +89,5 @@ class ModelSettings(Shared):
         """The design, and the arguments for a filter whose function has parameters with the names in `taken`."""
         further = self.model_extra or {}
         arguments = {key: value for key, value in further.items() if key in taken or key not in Options.model_fields}
-        return Design(**{key: value for key, value in self if key not in arguments}), arguments
+        design = Design(**{key: value for key, value in self if key not in arguments})
+        return design, arguments

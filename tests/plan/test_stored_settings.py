@@ -13,11 +13,12 @@ from gcn_runner.settings.printing import command_of
 from gcn_runner.words.reading import settings_of
 
 
-class Bench:
+class Project:
     """A folder of configs with one model, `mine`, and the folder of a run."""
 
     def __init__(self, folder):
-        self.folder, self.run = folder, folder / "run"
+        self.folder = folder
+        self.run = folder / "run"
         (folder / "model").mkdir()
 
     def define(self, text):
@@ -44,54 +45,54 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Bench(tmp_path)
+def project(tmp_path):
+    return Project(tmp_path)
 
 
-def test_later_defaults_do_not_alter_a_rerun(bench):
-    bench.define("{filter: cheb, K: 2, hidden: 8, lambda_max: null, space: {train.lr: {low: 1, log: true}}}")
-    stored = bench.store("model=mine", "dataset=sbm", "split=kfold", "runs=4", "tune=quick", "tune.space.K=[1,2]")
-    bench.define(
+def test_later_defaults_do_not_alter_a_rerun(project):
+    project.define("{filter: cheb, K: 2, hidden: 8, lambda_max: null, space: {train.lr: {low: 1, log: true}}}")
+    stored = project.store("model=mine", "dataset=sbm", "split=kfold", "runs=4", "tune=quick", "tune.space.K=[1,2]")
+    project.define(
         "{defaults: [{override /train@_global_.train: sgc}], filter: gpr, K: 5, norm: batch, alpha: null,"
         " space: {train.lr: {low: 2, high: 3}, K: [1]}}"
     )
-    for again in (bench.rerun(), bench.rerun(configs=False)):
+    for again in (project.rerun(), project.rerun(configs=False)):
         assert (again.record(), again.runs, again.tune) == (stored.record(), 4, stored.tune)
-    assert bench.rerun("model.K=7").effective_model.K == 7
+    assert project.rerun("model.K=7").effective_model.K == 7
 
 
-def test_typed_settings_win_and_what_follows_from_them_follows(bench):
-    bench.define("filter: mine.py:f\nK: 2\ndegree: ${K}")
-    bench.store("model=mine", "K=3", "model.hidden=4", "train.epochs=9")
-    again = bench.rerun("model=mine", "K=4")
+def test_typed_settings_win_and_what_follows_from_them_follows(project):
+    project.define("filter: mine.py:f\nK: 2\ndegree: ${K}")
+    project.store("model=mine", "K=3", "model.hidden=4", "train.epochs=9")
+    again = project.rerun("model=mine", "K=4")
     assert (again.effective_model.K, again.model.degree, again.model.hidden) == (4, 4, 4)
     assert (
-        bench.rerun("model=gpr").record()
-        == bench.settings("model=gpr", "K=3", "model.hidden=4", "train.epochs=9").record()
+        project.rerun("model=gpr").record()
+        == project.settings("model=gpr", "K=3", "model.hidden=4", "train.epochs=9").record()
     )
 
 
-def test_a_search_that_is_repeated_fixes_only_what_was_typed(bench):
-    stored = bench.store("model=appnp", "tune=quick", "train.epochs=9")
-    again = bench.rerun(configs=False)
+def test_a_search_that_is_repeated_fixes_only_what_was_typed(project):
+    stored = project.store("model=appnp", "tune=quick", "train.epochs=9")
+    again = project.rerun(configs=False)
     assert again.given.keys() - {"rerun"} == stored.given.keys()
     assert command_of(again, {"K": 2}) == "gcn-run model=appnp train.epochs=9 K=2"
 
 
-def test_a_repeated_portfolio_has_the_same_candidates(bench):
-    stored = bench.store("model=auto", "dataset=sbm", "dataset.nodes=200", "train.epochs=9", "K=3")
-    again = bench.rerun()
+def test_a_repeated_portfolio_has_the_same_candidates(project):
+    stored = project.store("model=auto", "dataset=sbm", "dataset.nodes=200", "train.epochs=9", "K=3")
+    again = project.rerun()
     assert stored.origin.candidates
     for label, origin in stored.origin.candidates.items():
         assert checked(again.origin.candidates[label]).record() == checked(origin).record()
 
 
-def test_a_key_that_was_added_with_a_plus_can_be_typed_with_or_without_one(bench):
-    bench.define("filter: mine.py:f")
-    bench.store("model=mine", "+model.t=1")
-    assert bench.rerun("model=mine").model.t == 1
-    assert bench.rerun("model=mine", "+model.t=2").model.t == 2
-    assert bench.rerun("model=mine", "model.t=3").model.t == 3
+def test_a_key_that_was_added_with_a_plus_can_be_typed_with_or_without_one(project):
+    project.define("filter: mine.py:f")
+    project.store("model=mine", "+model.t=1")
+    assert project.rerun("model=mine").model.t == 1
+    assert project.rerun("model=mine", "+model.t=2").model.t == 2
+    assert project.rerun("model=mine", "model.t=3").model.t == 3
 
 
 @pytest.mark.parametrize(
@@ -102,34 +103,44 @@ def test_a_key_that_was_added_with_a_plus_can_be_typed_with_or_without_one(bench
         "model.module=gcn_runner.nn.baselines:/../evil.py:Net",
         "dataset=pyg dataset.cls=Amazon",
         "+model.gains=evil.py:f",
+        "train.loss=evil.py:f",
         "tune.space.filter=[gcn,evil.py:f]",
     ],
 )
-def test_a_folder_never_chooses_code(bench, words):
-    stored = bench.store(*words.split())
+def test_a_folder_never_chooses_code(project, words):
+    stored = project.store(*words.split())
     with pytest.raises(UserError, match="never chooses what code runs"):
-        bench.rerun()
-    assert bench.rerun(*words.split()).record() == stored.record()
+        project.rerun()
+    assert project.rerun(*words.split()).record() == stored.record()
 
 
-def test_our_own_modules_need_no_naming(bench):
-    stored = bench.store("model=gat", "model.args.heads=2")
-    assert bench.rerun().record() == stored.record()
+def test_naming_the_model_again_does_not_silently_drop_a_typed_loss(project):
+    project.store("train.loss=mine.py:term")
+    with pytest.raises(UserError, match=r"add train\.loss=mine\.py:term\.$"):
+        project.rerun("model=gcn")
 
 
-def test_the_first_releases_karate_network_is_the_one_that_it_built(bench):
-    bench.run.mkdir()
+def test_our_own_modules_need_no_naming(project):
+    stored = project.store("model=gat", "model.args.heads=2")
+    assert project.rerun().record() == stored.record()
+
+
+def test_the_first_releases_karate_network_is_the_one_that_it_built(project):
+    project.run.mkdir()
     values = yaml.safe_load((ROOT / "tests/samples/format-1/run/config.yaml").read_text())
-    (bench.run / "karate-config.yaml").write_text(yaml.safe_dump(values | {"task": "karate"}))
-    again = bench.rerun()
+    (project.run / "karate-config.yaml").write_text(yaml.safe_dump(values | {"task": "karate"}))
+    again = project.rerun()
     assert (again.task, again.model.hidden, again.model.layers) == ("karate", 4, 3)
 
 
-def test_a_folder_chooses_no_address_or_cache_and_its_text_stays_text(bench):
-    bench.store("dataset.url=http://127.0.0.1/x", "cache_dir=elsewhere")
-    bench.edit(lambda values: values["train"].update(name="${oc.env:HOME}"))
-    again, plain = bench.rerun(), bench.settings()
-    assert (again.dataset, again.cache_dir, again.train.name) == (plain.dataset, plain.cache_dir, "${oc.env:HOME}")
+def test_a_folder_chooses_no_address_or_cache_and_its_text_stays_text(project):
+    project.store("dataset.url=http://127.0.0.1/x", "cache_dir=elsewhere")
+    project.edit(lambda values: values["train"].update(name="${oc.env:HOME}"))
+    again = project.rerun()
+    plain = project.settings()
+    assert again.dataset == plain.dataset
+    assert again.cache_dir == plain.cache_dir
+    assert again.train.name == "${oc.env:HOME}"
 
 
 @pytest.mark.parametrize(
@@ -140,8 +151,8 @@ def test_a_folder_chooses_no_address_or_cache_and_its_text_stays_text(bench):
         lambda values: values["model"].update({"filter=a:b": 1}),
     ],
 )
-def test_a_damaged_config_is_named(bench, change):
-    bench.store()
-    bench.edit(change)
+def test_a_damaged_config_is_named(project, change):
+    project.store()
+    project.edit(change)
     with pytest.raises(UserError, match=r"config\.yaml is damaged"):
-        bench.rerun()
+        project.rerun()

@@ -26,7 +26,8 @@ def stamps(folder):
 
 def test_a_sweep_runs_each_configuration_once_and_the_report_compares_them(gcn):
     done = gcn(*GRID)
-    table, jobs = done.rows(), results(done.folder)
+    table = done.rows()
+    jobs = results(done.folder)
     columns = ["dataset", "model", "K", "train.lr", "runs", "val_acc_mean", "test_acc_mean", "test_acc_std", "status"]
     assert list(table[0])[:9] == columns and len(table) == len(jobs) == 6
     assert sorted(row["K"] for row in table) == ["", "", "1", "1", "2", "2"]
@@ -50,9 +51,8 @@ def test_seeds_are_pooled_but_splits_and_protocols_are_not(gcn):
     done = gcn("-m", *SMALL, "seed=0,1", "runs=2", "split.seed=0,1", "train=paper,best_val")
     assert [row["runs"] for row in done.rows()] == ["3"] * 4
     alone = gcn(*SMALL, "runs=3").json()["test_acc"]["mean"]
-    assert [float(r["test_acc_mean"]) for r in done.rows() if (r["split.seed"], r["train"]) == ("0", "paper")] == [
-        alone
-    ]
+    (pooled,) = [row for row in done.rows() if row["split.seed"] == "0" and row["train"] == "paper"]
+    assert float(pooled["test_acc_mean"]) == alone
     report = gcn("task=report", "source=outputs")
     assert len(report.rows()) == 4 and report.out.count("not comparable") == 2
 
@@ -68,9 +68,8 @@ def test_a_report_on_loose_runs_names_what_differs(gcn):
 
 def test_two_of_four_jobs_fail(gcn):
     done = gcn("-m", *SMALL, "model=gcn,mlp", "split=fraction,random", code=2)
-    assert [(row["split"], row["status"]) for row in done.rows()] == [("fraction", "ok")] * 2 + [
-        ("random", "failed")
-    ] * 2
+    assert [row["split"] for row in done.rows()] == ["fraction", "fraction", "random", "random"]
+    assert [row["status"] for row in done.rows()] == ["ok", "ok", "failed", "failed"]
     assert done.err.count("failed: split.val=500") == (done.folder / "summary.md").read_text().count("failed: ") == 2
 
 
@@ -176,8 +175,9 @@ def test_the_slurm_preset_composes(gcn):
 def test_optuna_maximizes_validation_accuracy(gcn, sweeper):
     search = f"hydra/sweeper={sweeper}", "hydra.sweeper.n_trials=4", "train.lr=tag(log,interval(1e-5,1e-1))"
     done = gcn("-m", *SMALL, *search)
-    best, found = done.rows()[0], (done.folder / "optimization_results.yaml").read_text()
-    assert len(done.rows()) == 4 and f"best_value: {best['val_acc_mean']}" in found
+    best = done.rows()[0]
+    assert len(done.rows()) == 4
+    assert f"best_value: {best['val_acc_mean']}" in (done.folder / "optimization_results.yaml").read_text()
     assert gcn(*SMALL, f"train.lr={best['train.lr']}").json()["val_acc"]["mean"] == float(best["val_acc_mean"])
 
 

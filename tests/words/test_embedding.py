@@ -41,7 +41,8 @@ def test_a_host_keeps_its_hydra_its_schemas_and_its_resolvers(tmp_path):
 
 
 def test_threads_get_their_own_settings_and_transcripts():
-    together, log = threading.Barrier(4, timeout=60), logging.getLogger("gcn_runner.test")
+    together = threading.Barrier(4, timeout=60)
+    log = logging.getLogger("gcn_runner.test")
     state = LOGGER.level, LOGGER.handlers[:]
 
     def call(number):
