@@ -67,12 +67,16 @@ latest_graph = lru_cache(maxsize=1)(graph_of)
 def time_training(graph, settings):
     """The `seconds.train` of the metrics: pruning, initialization, the epochs and scoring."""
     data = latest_graph(graph)
+    values = values_of(settings)
+    is_search = "tune.trials" in values
+    if is_search:
+        importlib.import_module("optuna")  # imports are not timed
+
     start = time.perf_counter()
     metrics = gcn_runner.train(data, *settings, scaling="none").metrics
     whole_call = time.perf_counter() - start
 
-    values = values_of(settings)
-    if "tune.trials" in values:  # the metrics time only the winner's run
+    if is_search:  # the metrics time only the winner's run
         return Timing(whole_call, int(values["tune.trials"]), peak_gb())
     for run in metrics["runs"]:
         assert run["epochs"] == int(values["train.epochs"]), "a run stopped early"
@@ -80,7 +84,6 @@ def time_training(graph, settings):
 
 
 def serve():
-    importlib.import_module("optuna")  # a search would otherwise be timed with this import
     for line in sys.stdin:
         with redirect_stdout(sys.stderr):
             timing = time_training(**json.loads(line))
