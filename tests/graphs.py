@@ -127,3 +127,16 @@ def data(nodes=90, edges=True):
     y, generator = torch.arange(nodes) % 3, torch.Generator().manual_seed(0)
     ends = torch.stack([torch.arange(nodes - 6), torch.arange(3, nodes - 3)])
     return Data(torch.randn(nodes, 4, generator=generator) + 2 * torch.eye(4)[y], ends if edges else ends[:, :0], y=y)
+
+
+def masked_data():
+    """With its edges both ways, and a third of its nodes each, in order, for training, validation and test."""
+    from torch_geometric.utils import to_undirected
+
+    graph = data()
+    graph.edge_index = to_undirected(graph.edge_index)
+    part = torch.arange(graph.num_nodes) // 30
+    graph.train_mask = part == 0
+    graph.val_mask = part == 1
+    graph.test_mask = part == 2
+    return graph

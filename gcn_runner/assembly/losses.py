@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gcn_runner.assembly.code import Code, load_code
 from gcn_runner.data.graph import Graph, Split
+from gcn_runner.data.signals import Signals
 from gcn_runner.errors import UserError
 from gcn_runner.settings.messages import suggestion
 from gcn_runner.settings.train import Train
@@ -17,6 +18,7 @@ if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
 
 # What the function may ask for, by the names of its parameters. docs/own-model.md explains each.
 ARGUMENTS = ("outputs", "weights", "x", "edge_index", "edge_weight", "train_nodes", "train_labels", "step")
+ARGUMENTS_FOR_SIGNALS = ("outputs", "weights", "step")
 
 
 class OwnLoss(NamedTuple):
@@ -31,6 +33,11 @@ class OwnLoss(NamedTuple):
         """`graph` is the one that the model sees on this split."""
         from gcn_runner.nn.own_loss import Term, WithTerm
 
+        if isinstance(graph, Signals) and not set(self.arguments) <= set(ARGUMENTS_FOR_SIGNALS):
+            raise UserError(
+                f"train.loss={self.name} asks for nodes or edges, and {graph.name} has many signals on one graph.\n"
+                f"There it may take only {', '.join(ARGUMENTS_FOR_SIGNALS)}."
+            )
         term = Term(self.name, self.code.object, self.arguments, self.weight)
         return WithTerm(model, term, graph, split.train, target.truth(split.train))
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.signals import Signals
 from gcn_runner.errors import UserError
 from gcn_runner.nn import mistakes, penalties
 from gcn_runner.nn.inputs import Edges, dense_features
@@ -55,9 +56,11 @@ class WithTerm:
         return getattr(self.model, name)
 
     def view(self, targets: np.ndarray, training: bool = False) -> Any:
-        if not training or "outputs" not in self.term.arguments:
+        """A term reads the outputs of every node. Of signals, it reads those of the batch."""
+        reads_all_rows = "outputs" in self.term.arguments and not isinstance(self.graph, Signals)
+        if not (training and reads_all_rows):
             return self.model.view(targets, training)
-        whole = self.model.view(np.arange(self.graph.features.shape[0]), training)
+        whole = self.model.view(np.arange(self.graph.nodes), training)
         return WideView(whole, self.model.backend.tensor(targets))
 
     def forward(self, ops: Ops, weights: Weights, view: Any, draw: Draw | None = None) -> Tensor:

@@ -1,4 +1,6 @@
-"""Each layer and objective against plain torch, in outputs and gradients, on random graphs and shapes."""
+"""Each network against plain torch, in outputs and gradients, on random graphs and shapes."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -12,57 +14,96 @@ from torch.testing import assert_close
 
 from gcn_runner.ops.dropout import Draw
 
-CASES = st.tuples(st.integers(6, 40), st.integers(1, 20), st.integers(1, 35), st.booleans(), st.integers(0, 99))
+
+class Case(NamedTuple):
+    nodes: int
+    features: int
+    hidden: int
+    sparse: bool
+    seed: int
+
+    @property
+    def targets(self):
+        return np.arange(1, self.nodes, 5)
+
+
+CASES = st.builds(Case, st.integers(6, 40), st.integers(1, 20), st.integers(2, 36), st.booleans(), st.integers(0, 99))
 NO_DROPOUT = ("model.dropout=0", "model.input_dropout=0", "model.bias=true")
 
 
 def norm(h, w, name, kind, training):
-    scale, shift = w.get(f"{name}.scale"), w.get(f"{name}.shift")
+    if kind == "none":
+        return h
+    scale = w[f"{name}.scale"]
+    shift = w[f"{name}.shift"]
     if kind == "batch":
         return F.batch_norm(h, w[f"{name}.mean"], w[f"{name}.variance"], scale, shift, training)
-    return F.layer_norm(h, h.shape[1:], scale, shift) if kind == "layer" else h
+    return F.layer_norm(h, h.shape[1:], scale, shift)
 
 
-def linear(h, w, i):
-    return h @ w[f"{i}.weight"] + w[f"{i}.bias"]
+def linear(h, w, name):
+    return h @ w[f"{name}.weight"] + w[f"{name}.bias"]
 
 
-def stack(p, h, w, d, training):
-    for i in range(d.layers):
-        z = p @ h @ w[f"{i}.weight"] + w[f"{i}.bias"] + (h @ w[f"{i}.skip"] if d.skip == "linear" else 0)
-        if i == d.layers - 1 and d.network == "stack":
-            return z
-        z = norm(0.9 * z + 0.1 * w["first"] if d.skip == "initial" and i else z, w, i, d.norm, training).relu()
-        h = z + h if d.residual and i else z
-        w = {"first": h} | w
-    return linear(h, w, d.layers)
+def convolution(a_hat, h, w, layer, design):
+    z = linear(a_hat @ h, w, layer)
+    if design.skip == "linear":
+        z = z + h @ w[f"{layer}.skip"]
+    return z
 
 
-def gcn2(p, x, w, d, training):
+def hidden_layers(a_hat, h, w, design, training, count):
+    first = None
+    for layer in range(count):
+        z = convolution(a_hat, h, w, layer, design)
+        if design.skip == "initial" and layer > 0:
+            z = 0.9 * z + 0.1 * first
+        z = norm(z, w, layer, design.norm, training).relu()
+        h = z + h if design.residual and layer > 0 else z
+        if layer == 0:
+            first = h
+    return h
+
+
+def stack(a_hat, x, w, design, training):
+    last = design.layers - 1
+    return convolution(a_hat, hidden_layers(a_hat, x, w, design, training, last), w, last, design)
+
+
+def tuned_gcn(a_hat, x, w, design, training):
+    return linear(hidden_layers(a_hat, x, w, design, training, design.layers), w, design.layers)
+
+
+def gcn2(a_hat, x, w, design, training):
     from torch_geometric.nn import GCN2Conv
     from torch_geometric.utils import dense_to_sparse
 
-    h = first = linear(x, w, 0).relu()
-    for i in range(1, d.layers + 1):
-        conv, matrix = GCN2Conv(d.hidden, 0.1, 0.5, i, normalize=False), {"weight1": w[f"{i}.weight"]}
-        h = torch.func.functional_call(conv, matrix, (h, first, *dense_to_sparse(p))).relu()
-    return linear(h, w, d.layers + 1)
+    first = linear(x, w, 0).relu()
+    h = first
+    for layer in range(1, design.layers + 1):
+        conv = GCN2Conv(design.hidden, alpha=0.1, theta=0.5, layer=layer, normalize=False)
+        h = torch.func.functional_call(conv, {"weight1": w[f"{layer}.weight"]}, (h, first, *dense_to_sparse(a_hat)))
+        h = h.relu()
+    return linear(h, w, design.layers + 1)
 
 
-def dagnn(p, x, w, d, training):
-    hops = [torch.linalg.matrix_power(p, k) @ linear(linear(x, w, 0).relu(), w, 1) for k in range(d.K + 1)]
+def dagnn(a_hat, x, w, design, training):
+    h = linear(linear(x, w, 0).relu(), w, 1)
+    hops = [torch.linalg.matrix_power(a_hat, k) @ h for k in range(design.K + 1)]
     return sum(linear(z, w, "gate").sigmoid() * z for z in hops)
 
 
-def grand(p, x, w, d, training):
-    mean = sum(torch.linalg.matrix_power(p, k) @ (0.5 * x) for k in range(d.K + 1)) / (d.K + 1)
-    return linear(norm(linear(norm(mean, w, "input", d.norm, training), w, 0).relu(), w, 0, d.norm, training), w, 1)
+def grand(a_hat, x, w, design, training):
+    hops = [torch.linalg.matrix_power(a_hat, k) @ (0.5 * x) for k in range(design.K + 1)]
+    h = norm(sum(hops) / len(hops), w, "input", design.norm, training)
+    h = norm(linear(h, w, 0).relu(), w, 0, design.norm, training)
+    return linear(h, w, 1)
 
 
 MODELS = {
     "model.layers=3 model.norm=batch model.skip=linear": stack,
     "model.layers=4 model.norm=layer model.skip=initial model.residual=true": stack,
-    "model=tuned_gcn model.layers=2": stack,
+    "model=tuned_gcn model.layers=2": tuned_gcn,
     "model=gcn2 model.layers=3": gcn2,
     "model=dagnn K=3": dagnn,
     "model=grand model.network=grand model.norm=batch K=2": grand,
@@ -70,55 +111,59 @@ MODELS = {
 
 
 def built(words, case, backend, *more):
-    nodes, features, hidden, sparse, seed = case
-    a, x = random_graph(nodes, 2.5, seed, weighted=True), np.random.default_rng(seed).standard_normal((nodes, features))
-    x = x.clip(-0.5).astype(np.float32) + np.float32(0.5)
-    net = network(
-        a, sp.csr_array(x) if sparse else x, *words.split(), f"model.hidden={hidden + 1}", *more, backend=backend
-    )
-    return net, torch.tensor(normalized(a + np.eye(nodes))), torch.tensor(x).double()
+    """The network, with Â and X as dense tensors. About a third of X is zero."""
+    adjacency = random_graph(case.nodes, 2.5, case.seed, weighted=True)
+    normal = np.random.default_rng(case.seed).standard_normal((case.nodes, case.features))
+    x = normal.clip(-0.5).astype(np.float32) + np.float32(0.5)
+    features = sp.csr_array(x) if case.sparse else x
+    net = network(adjacency, features, *words.split(), f"model.hidden={case.hidden}", *more, backend=backend)
+    return net, torch.tensor(normalized(adjacency + np.eye(case.nodes))), torch.tensor(x).double()
 
 
-def outcome(out, weights, learned):
-    """The output, its gradients, and the running statistics after the pass."""
-    gradients = torch.autograd.grad(out.sin().sum(), [weights[name] for name in learned])
-    statistics = [w for name, w in weights.items() if name not in learned]
-    return [own.detach().double().flatten().clone() for own in (out, *gradients, *statistics)]
-
-
-def fresh(net, seeds):
+def trainable(weights, net):
+    """Copies, of which those that the optimizer moves take a gradient."""
     learned = net.rates(settings().train)
-    return {name: w.requires_grad_(name in learned) for name, w in shaken(net, seeds).items()}, learned
+    return {name: values.detach().clone().requires_grad_(name in learned) for name, values in weights.items()}
+
+
+def outcome(outputs, weights):
+    """The outputs, their gradients, and the running statistics after the pass."""
+    learned = [values for values in weights.values() if values.requires_grad]
+    statistics = [values for values in weights.values() if not values.requires_grad]
+    gradients = torch.autograd.grad(outputs.sin().sum(), learned)
+    return [tensor.detach().double().flatten().clone() for tensor in (outputs, *gradients, *statistics)]
 
 
 @pytest.mark.parametrize("words", MODELS)
 @given(case=CASES, training=st.booleans())
 def test_a_pruned_pass_equals_plain_torch(words, case, training, kernels):
-    targets = np.arange(1, case[0], 5)
     for backend, tolerance in ((DOUBLE, 1e-8), (kernels, 5e-3)):
-        net, p, x = built(words, case, backend, *NO_DROPOUT)
-        weights, learned = fresh(net, [0])
-        plain = {name: w[0].detach().double().clone().requires_grad_(name in learned) for name, w in weights.items()}
-        expected = outcome(MODELS[words](p, x, plain, net.design, training)[targets], plain, learned)
+        net, a_hat, x = built(words, case, backend, *NO_DROPOUT)
+        weights = trainable(shaken(net, [0]), net)
+        plain = trainable({name: values[0].double() for name, values in weights.items()}, net)
+        expected = outcome(MODELS[words](a_hat, x, plain, net.design, training)[case.targets], plain)
+        scale = max(1, *(tensor.abs().max() for tensor in expected))
+
+        draw = Draw.of(np.arange(1), 1) if training else None
+        view = net.view(case.targets, training)
         with backend.ops() as ops:
-            draw, view = Draw.of(np.arange(1), 1) if training else None, net.view(targets, training)
-            with torch.no_grad():
-                quick = net.forward(ops, {name: w.clone() for name, w in weights.items()}, view, draw).flatten()
-            ours = outcome(net.forward(ops, weights, view, draw), weights, learned)
-            scale = max(1, *(own.abs().max() for own in expected))
-            assert_close([quick.double(), *ours], [expected[0], *expected], rtol=0, atol=tolerance * scale)
+            with torch.no_grad():  # in which more steps are fused
+                fused = net.forward(ops, trainable(weights, net), view, draw).flatten().double()
+            ours = outcome(net.forward(ops, weights, view, draw), weights)
+            assert_close([fused, *ours], [expected[0], *expected], rtol=0, atol=tolerance * scale)
 
 
 @pytest.mark.parametrize("words", MODELS)
 @given(case=CASES)
 def test_under_dropout_pruned_equals_unpruned_and_a_seed_equals_itself_in_a_batch(words, case):
-    net, targets = built(words, case, DOUBLE)[0], np.arange(1, case[0], 5)
-    batch, learned = fresh(net, [3, 4])
-    alone = {name: w[1:].detach().clone().requires_grad_(name in learned) for name, w in batch.items()}
-    draws = [Draw.of(np.array(seeds), 5).variant(1, 0.3) for seeds in ([3, 4], [4])]
+    def draw(*seeds):
+        return Draw.of(np.array(seeds), 5).variant(1, node_rate=0.3)
+
+    net, _, _ = built(words, case, DOUBLE)
+    both = trainable(shaken(net, [3, 4]), net)
+    second = trainable({name: values[1:] for name, values in both.items()}, net)
     with DOUBLE.ops() as ops:
-        whole = outcome(
-            net.forward(ops, batch, net.view(np.arange(case[0]), True), draws[0])[:, targets], batch, learned
-        )
-        pruned = outcome(net.forward(ops, alone, net.view(targets, True), draws[1]), alone, learned)
-    assert_close([own.view(2, -1)[1] for own in whole], pruned, rtol=1e-7, atol=1e-7)
+        of_all_nodes = net.forward(ops, both, net.view(np.arange(case.nodes), training=True), draw(3, 4))
+        whole = outcome(of_all_nodes[:, case.targets], both)
+        pruned = outcome(net.forward(ops, second, net.view(case.targets, training=True), draw(4)), second)
+    assert_close([tensor.view(2, -1)[1] for tensor in whole], pruned, rtol=1e-7, atol=1e-7)

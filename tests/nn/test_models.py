@@ -24,26 +24,34 @@ from gcn_runner.ops.dropout import Draw
 X = np.random.default_rng(1).standard_normal((14, 5)).astype(np.float32)
 
 
-def dense_network(name, a, model, weights):
-    w, h, skip = {key: value[0].double().numpy() for key, value in weights.items()}, X.astype(float), None
-    for layer in range(model.layers):
-        if layer:
-            h = h.clip(0)
-            h = skip = h + skip if model.residual and skip is not None else h
-        bias, last = w.get(f"{layer}.bias", 0), layer == model.layers - 1
-        if name == "jacobi":
-            gains = np.cumprod([1, *np.tanh(w["0.eta"][1:])])
-            h, terms = h @ w["0.weight"] + bias, jacobi_terms(normalized(a), model.K, 1.0, 0.25)
-            h = sum(gain * term @ h * theta for gain, term, theta in zip(gains, terms, w["0.theta"], strict=True))
-        elif name == "sgc" or (model.propagate == "first" and not layer):
-            h = dense_terms(name, a, model.K)[0] @ h @ w[f"{layer}.weight"] + bias
-        elif model.propagate != "each":
-            h = h @ w[f"{layer}.weight"] + bias
-            h = dense_terms(name, a, model.K, w.get(f"{layer}.theta"))[0] @ h if last and name != "grand" else h
-        else:
-            terms = dense_terms(name, a, model.K)
-            h = sum(t @ h @ m for t, m in zip(terms, np.hsplit(w[f"{layer}.weight"], len(terms)), strict=True)) + bias
-    return h
+def dense_jacobi(a, h, w, order):
+    """Σ_k γ_k P_k(S) H diag(θ_k), where γ_k is the product of tanh(η_1) to tanh(η_k)."""
+    gains = np.cumprod([1, *np.tanh(w["0.eta"][1:])])
+    terms = jacobi_terms(normalized(a), order, 1.0, 0.25)
+    return sum(gain * term @ h * theta for gain, term, theta in zip(gains, terms, w["0.theta"], strict=True))
+
+
+def dense_layer(name, a, design, w, layer, h):
+    matrix = w[f"{layer}.weight"]
+    bias = w.get(f"{layer}.bias", 0)
+    if name == "jacobi":
+        return dense_jacobi(a, h @ matrix + bias, w, design.K)
+    if layer not in design.filtering_layers:
+        return h @ matrix + bias
+    terms = dense_terms(name, a, design.K, w.get(f"{layer}.theta"))
+    if design.propagate == "last" and name != "sgc":  # the bias is filtered too
+        return terms[0] @ (h @ matrix + bias)
+    matrices = np.hsplit(matrix, len(terms))
+    return sum(term @ h @ part for term, part in zip(terms, matrices, strict=True)) + bias
+
+
+def dense_network(name, a, design, weights):
+    w = {key: values[0].double().numpy() for key, values in weights.items()}
+    h = X.astype(float)
+    for layer in range(design.layers - 1):
+        z = dense_layer(name, a, design, w, layer, h).clip(0)
+        h = z + h if design.residual and layer > 0 else z
+    return dense_layer(name, a, design, w, design.layers - 1, h)
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
@@ -77,11 +85,13 @@ def test_equals_pyg_with_copied_weights(name):
     from torch_geometric import nn
     from torch_geometric.utils import dense_to_sparse
 
-    a, x = random_graph(14, 6, weighted=True), torch.tensor(X).double()
+    a = random_graph(14, 6, weighted=True)
+    x = torch.tensor(X).double()
     edges = dense_to_sparse(torch.tensor(a))
     net = network(a, X, f"model={name}", "K=3", "model.layers=1", "model.bias=true")
     weights = shaken(net)
-    w, bias = weights["0.weight"][0], weights["0.bias"][0]
+    w = weights["0.weight"][0]
+    bias = weights["0.bias"][0]
     if name == "appnp":
         expected = nn.APPNP(3, 0.1)(x @ w + bias, *edges)
     elif name == "cheb":
@@ -90,9 +100,15 @@ def test_equals_pyg_with_copied_weights(name):
         for linear, matrix in zip(conv.lins, w.chunk(4, 1), strict=True):
             linear.weight.data = matrix.T
         expected = conv(x, *edges, lambda_max=float(np.linalg.eigvalsh(np.eye(14) - normalized(a))[-1]))
+    elif name == "gcn":
+        conv = nn.GCNConv(5, 3)
+        conv.lin.weight.data = w.T
+        conv.bias.data = bias
+        expected = conv(x, *edges)
     else:
-        conv = nn.GCNConv(5, 3) if name == "gcn" else nn.SGConv(5, 3, K=3)
-        conv.lin.weight.data, (conv if name == "gcn" else conv.lin).bias.data = w.T, bias
+        conv = nn.SGConv(5, 3, K=3)
+        conv.lin.weight.data = w.T
+        conv.lin.bias.data = bias
         expected = conv(x, *edges)
     assert_allclose(logits(net, weights)[0], expected.detach(), atol=1e-9)
 
@@ -111,17 +127,19 @@ def test_order_k_reaches_exactly_k_hops(order):
 )
 def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kernels):
     features = np.random.default_rng(0).standard_normal((200, 9)).clip(0).astype(np.float32)
-    targets, draw = np.array([3, 50, 51, 199]), Draw.of(np.array([4, 5]), 7)
+    features = sp.csr_array(features) if sparse else features
+    targets = np.array([3, 50, 51, 199])
+    draw = Draw.of(np.array([4, 5]), 7)
     for backend, tolerance in ((DOUBLE, 1e-11), (kernels, 1e-4)):
-        net = network(
-            random_graph(200, 2), sp.csr_array(features) if sparse else features, *words.split(), backend=backend
-        )
-        weights, results = {name: w.requires_grad_() for name, w in shaken(net, (4, 5)).items()}, []
+        net = network(random_graph(200, 2), features, *words.split(), backend=backend)
+        weights = {name: w.requires_grad_() for name, w in shaken(net, (4, 5)).items()}
+        results = []
         assert "spectral" in words or len(net.view(targets).cascade.nodes) < 190
         with backend.ops() as ops:
             for nodes, rows in ((targets, np.arange(4)), (np.arange(200), targets)):
                 out = net.forward(ops, weights, net.view(nodes), draw)[:, rows]
-                results.append([t.clone() for t in (out, *torch.autograd.grad(out.sin().sum(), [*weights.values()]))])
+                gradients = torch.autograd.grad(out.sin().sum(), [*weights.values()])
+                results.append([tensor.clone() for tensor in (out, *gradients)])
         assert not np.allclose(results[0][0].detach(), logits(net, weights, targets))
         torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
 
@@ -131,7 +149,9 @@ def test_pruning_changes_no_output_or_gradient_under_dropout(words, sparse, kern
 )
 def test_gradients_match_finite_differences(words):
     net = network(GRAPHS["weighted"], sp.csr_array(X), "model.hidden=3", *words.split())
-    weights, view, draw = shaken(net, (0, 1)), net.view(np.arange(5)), Draw.of(np.arange(2), 1)
+    weights = shaken(net, (0, 1))
+    view = net.view(np.arange(5))
+    draw = Draw.of(np.arange(2), 1)
     with DOUBLE.ops() as ops:
 
         def loss(*values):
@@ -144,13 +164,16 @@ def test_gradients_match_finite_differences(words):
 @pytest.mark.parametrize("graph", GRAPHS)
 def test_the_free_response_is_one_gain_for_each_eigenspace(graph):
     """So the output is the same in any basis of an eigenspace, and for any numbering of the nodes."""
-    rng, a = np.random.default_rng(0), GRAPHS[graph]
+    rng = np.random.default_rng(0)
+    a = GRAPHS[graph]
     net = network(a, X, "model=spectral", "model.layers=1")
     weights = shaken(net)
     values, u = np.linalg.eigh(np.eye(14) - normalized(a))
     distinct, space = np.unique(values.round(8) + 0.0, return_inverse=True)
     for i in range(len(distinct)):
-        u[:, space == i] = u[:, space == i] @ np.linalg.qr(rng.standard_normal(((space == i).sum(),) * 2))[0]
+        members = np.flatnonzero(space == i)
+        rotation, _ = np.linalg.qr(rng.standard_normal((len(members), len(members))))
+        u[:, members] = u[:, members] @ rotation
     expected = u * weights["0.theta"][0].numpy()[space] @ u.T @ X @ weights["0.weight"][0].numpy()
     assert weights["0.theta"].shape == (1, len(distinct))
     assert_allclose(logits(net, weights)[0], expected, atol=1e-9)
@@ -163,7 +186,8 @@ def test_the_free_response_is_one_gain_for_each_eigenspace(graph):
 def test_the_spline_is_linear_between_its_knots():
     a = GRAPHS["weighted"]
     net = network(a, X, "model=spectral", "model.layers=1", "model.response=spline")
-    weights, (values, u) = shaken(net), np.linalg.eigh(np.eye(14) - normalized(a))
+    weights = shaken(net)
+    values, u = np.linalg.eigh(np.eye(14) - normalized(a))
     gains = np.interp(values, np.linspace(0, 2, 8), weights["0.theta"][0])
     assert_allclose(logits(net, weights)[0], u * gains @ u.T @ X @ weights["0.weight"][0].numpy(), atol=1e-9)
 
@@ -173,7 +197,9 @@ def test_tuned_gcn_starts_as_the_layers_of_its_authors_do():
 
     net = network(GRAPHS["weighted"], X, "model=tuned_gcn", "model.layers=2", "model.hidden=512")
     torch.manual_seed(0)
-    conv, skip, head = GCNConv(512, 512), torch.nn.Linear(512, 512), torch.nn.Linear(512, 3)
+    conv = GCNConv(512, 512)
+    skip = torch.nn.Linear(512, 512)
+    head = torch.nn.Linear(512, 3)
     ours = net.initial(np.array([0]))
     theirs = {"1.weight": conv.lin.weight, "1.bias": conv.bias, "1.skip": skip.weight, "2.weight": head.weight}
     for name, weight in theirs.items():

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from graphs import data
+from graphs import data, masked_data
 from numpy.testing import assert_allclose, assert_array_equal
 from torch_geometric.nn import GCNConv, SAGEConv
-from torch_geometric.utils import to_undirected
 
 from gcn_runner import UserError, train
 
@@ -44,14 +43,6 @@ def by_plain_torch(net, graph, loss=lambda result: (result, 0)):
             parameter.grad = parameter.grad.to_dense()
         adam.step()
     return loss(model.eval()(graph.x, graph.edge_index))[0].softmax(1).detach()
-
-
-def masked_data():
-    graph = data()
-    graph.edge_index = to_undirected(graph.edge_index)
-    part = torch.arange(graph.num_nodes) // 30
-    graph.train_mask, graph.val_mask, graph.test_mask = part == 0, part == 1, part == 2
-    return graph
 
 
 def complex_weights(self, inputs, outputs):
@@ -191,3 +182,9 @@ def test_a_module_for_a_dense_matrix_is_told_what_it_gets(caplog):
     with pytest.raises(RuntimeError):
         train(data(), model=module(lambda self, x, adj: adj @ self.linear(x)))
     assert "calls its second argument adj" in caplog.text
+
+
+def test_nan_on_test_nodes_alone_is_not_scored(caplog):
+    net = module(lambda self, x, edge_index: torch.cat([self.linear(x)[:-1], torch.full((1, 3), torch.nan)]))
+    assert train(masked_data(), *BRIEF, model=net).metrics["test_acc"]["mean"] is None
+    assert "NaN or infinity for 1 of the 90 nodes" in caplog.text

@@ -7,10 +7,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 from command import ROOT, SMALL
-from graphs import data
+from graphs import masked_data
 from numpy.testing import assert_allclose, assert_array_equal
 from torch_geometric.nn import GCNConv
-from torch_geometric.utils import to_undirected
 
 from gcn_runner import UserError, train
 
@@ -67,14 +66,6 @@ def trained(tmp_path):
         return train(graph or masked_data(), *BRIEF, *loss, *words, config_dir=tmp_path, scaling="none", **settings)
 
     return trained
-
-
-def masked_data():
-    graph = data()
-    graph.edge_index = to_undirected(graph.edge_index)
-    part = torch.arange(graph.num_nodes) // 30
-    graph.train_mask, graph.val_mask, graph.test_mask = part == 0, part == 1, part == 2
-    return graph
 
 
 class Convolution(torch.nn.Module):
