@@ -35,7 +35,10 @@ def serving(folder, fail_first=0):
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
-            return self.send_error(503) if len(asked) <= fail_first else super().do_GET()
+            if len(asked) <= fail_first:
+                self.send_error(503)
+            else:
+                super().do_GET()
 
         def log_message(self, *args):
             pass
@@ -69,11 +72,15 @@ def test_the_graphs_match_table_1_and_pyg(planetoid_dir, tmp_path, name, facts, 
     from torch_geometric.io import read_planetoid_data
 
     graph = read(planetoid_dir, tmp_path, name)
-    theirs, (split,), known = read_planetoid_data(str(planetoid_dir), name), graph.splits, graph.labels >= 0
+    theirs = read_planetoid_data(str(planetoid_dir), name)
+    (split,) = graph.splits
+    known = graph.labels >= 0
     assert tuple(graph.facts[k] for k in ("nodes", "edges", "self_loops", "unlabelled", "features", "classes")) == facts
     assert (len(split.train), len(split.val), len(split.test)) == (train, 500, 1000)
-    assert np.array_equal(split.test, theirs.test_mask.nonzero()[:, 0]) and known[split.test].all()
-    assert np.array_equal(graph.labels[known], theirs.y[known]) and graph.adjacency[*theirs.edge_index.numpy()].all()
+    assert np.array_equal(split.test, theirs.test_mask.nonzero()[:, 0])
+    assert known[split.test].all()
+    assert np.array_equal(graph.labels[known], theirs.y[known])
+    assert graph.adjacency[*theirs.edge_index.numpy()].all()
     assert np.allclose(graph.features.toarray(), theirs.x / theirs.x.sum(1, keepdim=True).clamp(1e-9), atol=1e-6)
 
 
@@ -89,7 +96,7 @@ def test_a_pyg_root_is_found_and_a_damaged_cache_rebuilt(planetoid_dir, tmp_path
 def test_two_processes_download_once_and_retry(planetoid_dir, tmp_path):
     with serving(planetoid_dir, fail_first=1) as (url, asked):
         words = [SCRIPT, "task=describe", f"dataset.url={url}", "data_dir=données brutes"]
-        pair = [subprocess.Popen([*words, f"cache_dir={own}"], cwd=tmp_path, stdout=subprocess.PIPE) for own in "ab"]
+        pair = [subprocess.Popen([*words, f"cache_dir={name}"], cwd=tmp_path, stdout=subprocess.PIPE) for name in "ab"]
         assert all(b"2,708 nodes" in process.communicate()[0] for process in pair)
     assert len(asked) == 9 and len(set(asked)) == 8
 
@@ -149,7 +156,9 @@ def test_the_heterophilous_graphs_have_their_published_features_and_splits(graph
     assert (graph.name, *(graph.facts[key] for key in ("nodes", "edges", "features", "classes"))) == (name, *facts)
     with np.load(graphs_dir / "heterophilous" / f"{name}.npz") as arrays:
         x = arrays["node_features"]
-        assert np.allclose(dense(graph.features), x / x.sum(1, keepdims=True).clip(1) if name == "actor" else x)
+        if name == "actor":
+            x = x / x.sum(1, keepdims=True).clip(1)
+        assert np.allclose(dense(graph.features), x)
         assert [split.val.tolist() for split in graph.splits] == [list(np.flatnonzero(m)) for m in arrays["val_masks"]]
 
 
@@ -163,7 +172,8 @@ def test_a_heterophilous_graph_is_downloaded_once_and_checked(graphs_dir, tmp_pa
 
 
 def test_a_built_in_graph_takes_any_scaling_and_a_saved_one_wins(planetoid_dir, cache_dir):
-    rows, raw = (named("cora", planetoid_dir, cache_dir, **changes) for changes in ({}, {"scaling": "none"}))
+    rows = named("cora", planetoid_dir, cache_dir)
+    raw = named("cora", planetoid_dir, cache_dir, scaling="none")
     assert (raw.features.data == 1).all() and np.allclose(rows.features.sum(axis=1), 1)
     assert named("cora", planetoid_dir, cache_dir, raw.treatment).hash == raw.hash != rows.hash
     with refused("trained on 7 features"):

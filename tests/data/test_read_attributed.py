@@ -158,6 +158,24 @@ def test_a_label_that_repeats_is_the_classes_only_if_nothing_else_is(read):
     assert (labels_of(graph), columns_of(graph)) == (["0", "1", "0", "1"], [])
 
 
+def test_a_caption_that_is_named_as_a_feature_does_not_become_the_label(read):
+    text = gml_nodes('label "a" class 0', 'label "a" class 1', 'label "b" class 0', 'label "b" class 1')
+    graph = read("g.gml", text, features=["+label"])
+    assert (labels_of(graph), columns_of(graph)) == (["0", "1", "0", "1"], ["label"])
+    assert read("g.gml", text, graph.treatment).hash == graph.hash
+
+
+def test_a_drawings_y_that_is_named_as_a_feature_does_not_become_the_label():
+    graph = case("graphml-yed-y-label", labelled=False, features=["+y"])
+    assert columns_of(graph) == ["y", "group"]
+    assert graph.label_names == ()
+
+
+def test_a_label_of_measurements_is_no_caption(read):
+    graph = read("g.graphml", graphml_of_columns({"label": ("double", [0.5, 1, 2, 3])}, "d_"))
+    assert labels_of(graph) == ["0.5", "1", "2", "3"]
+
+
 # The specifications.
 
 CLASS_KEY = '<key id="c" for="node" attr.name="class"/>'

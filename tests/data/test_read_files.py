@@ -12,7 +12,9 @@ from gcn_runner.data import limits
 from gcn_runner.data.readers.in_memory import from_python
 
 WRITERS = {"graphml": nx.write_graphml, "gml": nx.write_gml, "gexf": nx.write_gexf, "graphml.gz": nx.write_graphml}
-X, Y, PAIRS = np.array([[1.5, 2], [3, 4], [5, 6], [7, 9]]), np.array([1, 2, 1, 2]), np.array([[0, 1], [1, 2], [2, 3]])
+X = np.array([[1.5, 2], [3, 4], [5, 6], [7, 9]])
+Y = np.array([1, 2, 1, 2])
+PAIRS = np.array([[0, 1], [1, 2], [2, 3]])
 ADJACENCY = sp.csr_array((np.ones(3), PAIRS.T), (4, 4))
 
 
@@ -40,23 +42,26 @@ def assert_is_towns(graph):
 
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_a_graph_file_is_read_under_its_own_ids(tmp_path, suffix):
-    WRITERS[suffix](towns(), path := tmp_path / f"towns.{suffix}")
+    path = tmp_path / f"towns.{suffix}"
+    WRITERS[suffix](towns(), path)
     graph = load("file", tmp_path, path=path, label="kind", scaling="none")
     assert_is_towns(graph)
-    assert graph.name == "towns" and load("file", tmp_path, graph.treatment, path=path).input_hash == graph.input_hash
+    assert graph.name == "towns"
+    assert load("file", tmp_path, graph.treatment, path=path).input_hash == graph.input_hash
     path.write_bytes(path.read_bytes()[:150])
     with refused(path.name):
         load("file", tmp_path, path=path)
 
 
 def test_python_objects_keep_the_order_of_their_nodes():
-    frames = pd.DataFrame(list(towns().nodes.values()), list(towns())), nx.to_pandas_edgelist(towns()).fillna(1)
-    for given in (towns(), frames):
+    nodes = pd.DataFrame(list(towns().nodes.values()), index=list(towns()))
+    edges = nx.to_pandas_edgelist(towns()).fillna(1)
+    for given in (towns(), (nodes, edges)):
         graph = from_python(given, "mine", CLASSES, "none", label="kind")
         assert_is_towns(graph)
         assert (graph.name, graph.ids) == ("mine", list(towns()))
     with refused("train(nodes, edges)"):
-        from_python(frames[0], "mine", CLASSES)
+        from_python(nodes, "mine", CLASSES)
     with refused("no label column", "label="):
         from_python(towns(), "mine", CLASSES)
 
@@ -70,7 +75,8 @@ def test_an_array_on_each_node_is_its_features():
 
 def test_xml_opens_no_other_file(tmp_path):
     (tmp_path / "other.txt").write_text("p")
-    nx.write_graphml(towns(), path := tmp_path / "towns.graphml")
+    path = tmp_path / "towns.graphml"
+    nx.write_graphml(towns(), path)
     head, body = path.read_text("utf-8").split("\n", 1)
     doctype = f'<!DOCTYPE graphml [<!ENTITY other SYSTEM "{(tmp_path / "other.txt").as_uri()}">]>'
     path.write_text(head + doctype + body.replace(">p<", ">&other;<"), "utf-8")
@@ -91,28 +97,39 @@ def test_xml_opens_no_other_file(tmp_path):
     ],
 )
 def test_arrays_are_found_by_their_usual_names(tmp_path, name, arrays):
-    savemat(tmp_path / name, arrays) if name.endswith("mat") else np.savez(tmp_path / name, **arrays)
+    if name.endswith(".mat"):
+        savemat(tmp_path / name, arrays)
+    else:
+        np.savez(tmp_path / name, **arrays)
     graph = load("file", tmp_path, path=tmp_path / name, scaling="none")
-    assert edges_of(graph) == {(0, 1): 1, (1, 2): 1, (2, 3): 1} and labels_of(graph) == ["1", "2", "1", "2"]
-    assert (dense(graph.features) == X).all() and warnings_of(graph) == []
+    assert edges_of(graph) == {(0, 1): 1, (1, 2): 1, (2, 3): 1}
+    assert labels_of(graph) == ["1", "2", "1", "2"]
+    assert (dense(graph.features) == X).all()
+    assert warnings_of(graph) == []
     assert (graph.splits[0].train.tolist(), graph.splits[0].test.tolist()) == ([0, 1], [3])
 
 
 def test_an_array_that_is_not_used_is_named(tmp_path):
-    np.savez(path := tmp_path / "g.npz", edges=PAIRS, topic=Y, embedding=X, year=2020)
+    path = tmp_path / "g.npz"
+    np.savez(path, edges=PAIRS, topic=Y, embedding=X, year=2020)
     (warning,) = warnings_of(load("file", tmp_path, path=path, label="topic"))
     assert "not used: 'embedding'." in warning
 
 
 def test_an_ogb_folder_brings_its_split(tmp_path):
     tables = {"raw/edge": PAIRS, "raw/node-feat": X, "raw/node-label": Y, "raw/num-node-list": [4]}
-    for name, values in (
-        tables | {"split/time/train": [0, 1], "split/time/valid": [2], "split/time/test": [3]}
-    ).items():
+    tables |= {"split/time/train": [0, 1], "split/time/valid": [2], "split/time/test": [3]}
+    for name, values in tables.items():
         (tmp_path / "arxiv" / name).parent.mkdir(parents=True, exist_ok=True)
         np.savetxt(tmp_path / "arxiv" / f"{name}.csv.gz", values, "%g", ",")
     graph = load("file", tmp_path, path=tmp_path / "arxiv" / "raw")
     assert (graph.name, graph.splits[0].train.tolist(), graph.splits[0].val.tolist()) == ("arxiv", [0, 1], [2])
+
+
+def test_a_long_line_of_an_ogb_table_is_refused(tmp_path):
+    (tmp_path / "edge.csv").write_text("0,1\n" + "0," * 1_100_000)
+    with refused("line 2", "2,000,000 characters"):
+        load("file", tmp_path, path=tmp_path)
 
 
 def test_the_limits_hold_in_every_format(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import pickle
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -9,11 +10,13 @@ import torch
 from tables import CLASSES, dense, edges_of, labels_of, load, noted, refused, standardized, warnings_of
 from torch_geometric.data import Data, HeteroData
 
-from gcn_runner.data.readers.in_memory import adjacency_of, from_pyg, from_python, to_pyg
+from gcn_runner.data.readers.in_memory import adjacency_of, from_python
+from gcn_runner.data.readers.pyg_data import from_pyg, to_pyg
 
 
 def data(**changes):
-    x, ends = torch.tensor([[-1.0], [2], [4], [8]]), torch.tensor([[0, 1, 2], [1, 0, 1]])
+    x = torch.tensor([[-1.0], [2], [4], [8]])
+    ends = torch.tensor([[0, 1, 2], [1, 0, 1]])
     return Data(**{"x": x, "edge_index": ends, "y": torch.tensor([3, 5, 3, -1]), **changes})
 
 
@@ -92,6 +95,13 @@ def test_the_adjacency_of_a_data_object_needs_no_labels():
         adjacency_of(np.ones((2, 3)))
 
 
+def test_the_adjacency_of_a_networkx_graph_keeps_the_order_of_its_nodes():
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from("cab")
+    graph.add_edges_from([("a", "c", {"weight": 0.1}), ("c", "a", {"weight": 0.05}), ("a", "b")])
+    assert adjacency_of(graph).toarray().tolist() == [[0, 0.1, 0], [0.1, 0, 1], [0, 1, 0]]
+
+
 def test_karate_club_by_name(tmp_path):
     graph = load("pyg", tmp_path, cls="karateclub")
     assert (graph.name, graph.nodes, graph.facts["edges"], len(graph.label_names)) == ("KarateClub", 34, 78, 4)
@@ -167,9 +177,11 @@ def test_a_graph_goes_to_pyg_and_back():
     graph = from_python(
         data(edge_weight=torch.tensor([1.0, 2, 3]), y=torch.tensor([0, 1, 0, -1]), **masks), "mine", CLASSES
     )
-    made = to_pyg(graph)
-    assert made.validate() and made.is_undirected() and torch.equal(made.train_mask, masks["train_mask"])
-    assert from_python(made, "mine", CLASSES, "none").hash == graph.hash
+    exported = to_pyg(graph)
+    assert exported.validate()
+    assert exported.is_undirected()
+    assert torch.equal(exported.train_mask, masks["train_mask"])
+    assert from_python(exported, "mine", CLASSES, "none").hash == graph.hash
     assert to_pyg(from_python(data(), "mine", CLASSES)).edge_weight is None
 
 

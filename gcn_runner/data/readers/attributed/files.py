@@ -11,7 +11,7 @@ from gcn_runner.data.readers.attributed.gml import read_gml
 from gcn_runner.data.readers.attributed.graphml import read_graphml
 from gcn_runner.data.readers.attributed.listing import Listing
 from gcn_runner.data.readers.attributed.node_link import read_node_link
-from gcn_runner.data.readers.attributed.selection import leave_out_decoration
+from gcn_runner.data.readers.attributed.selection import select_attributes
 from gcn_runner.data.readers.tables.attributes import from_listing
 from gcn_runner.data.readers.tables.nodes import NATURAL
 from gcn_runner.errors import UserError
@@ -25,8 +25,8 @@ LONGEST_REASON = 200  # characters
 
 def read_attributed_file(path: Path, dataset: File, treatment: Treatment | None, reader: LabelReader) -> Graph:
     listing = read_listing(path, dataset.encoding)
-    left_out = leave_out_decoration(listing, dataset, treatment)
-    return from_listing(listing, path, dataset, treatment, reader, NATURAL, left_out)
+    selection = select_attributes(listing, dataset, treatment)
+    return from_listing(listing, path, selection.settings, treatment, reader, NATURAL, selection.left_out)
 
 
 def read_listing(path: Path, encoding: str) -> Listing:

@@ -1,6 +1,6 @@
 """The attributes of a file's nodes that are no data: captions and drawing data. Unless named, they are left out."""
 
-from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.readers.attributed.listing import CAPTION, Listing
@@ -16,55 +16,81 @@ FEW_VALUES = 3  # so few may be classes, however small the graph is
 GEPHI_DRAWING = {"r", "g", "b", "x", "y", "size"}
 
 
-def leave_out_decoration(listing: Listing, settings: Columns, treatment: Treatment | None) -> set[str]:
-    """The names of the attributes to leave out. The listing gets a note on them."""
+class Selection(NamedTuple):
+    """The attributes that are not to be columns, and the settings with which to read the others."""
+
+    left_out: set[str]
+    settings: Columns
+
+
+def select_attributes(listing: Listing, settings: Columns, treatment: Treatment | None) -> Selection:
+    """The listing gets a note on what is left out."""
     names = listing.attribute_names
+    decoration = _decoration(listing, names, settings)
+    named = _named_attributes(settings, treatment)
+    left_out = [name for name in decoration if folded(name) not in named]
+    _note_left_out(listing, left_out)
+    if settings.label == roles.AUTO and len(left_out) < len(decoration):
+        # A drawing's `y` or a caption that is named as a feature must not then be found as the label.
+        data_names = [name for name in names if name not in decoration]
+        settings = settings.model_copy(update={"label": _usual_label(data_names)})
+    return Selection(set(left_out), settings)
+
+
+def _decoration(listing: Listing, names: list[str], settings: Columns) -> list[str]:
+    """Those of the names that are of drawing data or of captions."""
     drawing = set(listing.drawing)
     if GEPHI_DRAWING.issubset(names):
         drawing |= GEPHI_DRAWING | {"z"}
-    data_names = [name for name in names if name not in drawing]
-    captions = {name for name in data_names if _is_caption(listing, name, data_names, settings)}
-
-    wanted = _wanted_names(settings, treatment)
-    left_out = [name for name in names if name in drawing | captions and folded(name) not in wanted]
-    worth_a_note = [name for name in left_out if not _repeats_the_ids(listing, name)]
-    if worth_a_note:
-        listing.notes.append(
-            f"Captions and drawing data are left out: {some(worth_a_note)}. "
-            f"To use one, name it, as in dataset.features=[+{worth_a_note[0]}]."
-        )
-    return set(left_out)
+    other_names = [name for name in names if name not in drawing and name != CAPTION]
+    has_other_label = settings.label != roles.AUTO or _usual_label(other_names) is not None
+    return [name for name in names if name in drawing or _is_caption(listing, name, has_other_label)]
 
 
-def _is_caption(listing: Listing, name: str, data_names: Collection[str], settings: Columns) -> bool:
-    if folded(name) in NAME_LIKE and _mostly_different(listing, name):
-        return True
-    if name != CAPTION or not listing.has_captions:
+def _usual_label(names: list[str]) -> str | None:
+    position = roles.position(names, "label", roles.AUTO)
+    return None if position is None else names[position]
+
+
+def _is_caption(listing: Listing, name: str, has_other_label: bool) -> bool:
+    if folded(name) not in NAME_LIKE:
         return False
-    # networkx and igraph write an attribute named `label` as the caption. So where its values repeat, and nothing
-    # else is the label, they are the classes.
-    others = [other for other in data_names if other != CAPTION]
-    return settings.label != roles.AUTO or roles.position(others, "label", roles.AUTO) is not None
+    values = listing.values_of(name)
+    # networkx and igraph write an attribute named `label` as the caption, so there the values have to tell.
+    if name == CAPTION and not has_other_label:
+        return _are_mostly_different(values) and not _are_measurements(values)
+    if name == CAPTION and listing.has_captions:
+        return True
+    return _are_mostly_different(values)
 
 
-def _mostly_different(listing: Listing, name: str) -> bool:
-    nodes = len(listing.nodes)
-    different = len({str(value) for value in listing.values_of(name) if value is not None})
-    return different == nodes or different > max(FEW_VALUES, nodes / 2)
+def _are_mostly_different(values: list[Any]) -> bool:
+    different = len({str(value) for value in values if value is not None})
+    return different == len(values) or different > max(FEW_VALUES, len(values) / 2)
+
+
+def _are_measurements(values: list[Any]) -> bool:
+    return any(isinstance(value, float) and value % 1 > 0 for value in values)
+
+
+def _note_left_out(listing: Listing, left_out: list[str]) -> None:
+    names = [name for name in left_out if not _repeats_the_ids(listing, name)]
+    if names:
+        listing.notes.append(
+            f"Captions and drawing data are left out: {some(names)}. "
+            f"To use one, name it, as in dataset.features=[+{names[0]}]."
+        )
 
 
 def _repeats_the_ids(listing: Listing, name: str) -> bool:
     return all(str(node) == str(value) for node, value in zip(listing.nodes, listing.values_of(name), strict=True))
 
 
-def _wanted_names(settings: Columns, treatment: Treatment | None) -> set[str]:
+def _named_attributes(settings: Columns, treatment: Treatment | None) -> set[str]:
     """What the settings ask for, and what a saved model was trained on, in any letter case."""
-    names = [*settings.categorical]
-    for setting in (settings.label, settings.split):
-        if isinstance(setting, str):
-            names.append(setting)
-        elif setting is not None:
-            names.extend(setting)
+    names = [*roles.label_names(settings.label), *settings.categorical]
+    if settings.split is not None:
+        names.append(settings.split)
     for word in settings.features or ():
         names.append(word.removeprefix("+"))
     if treatment is not None:
