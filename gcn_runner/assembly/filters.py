@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import ConfigDict, validate_call
 
 from gcn_runner.assembly.code import Code, load_code
-from gcn_runner.assembly.learning import filter_in_torch, unreplayed
+from gcn_runner.assembly.learning import filter_in_torch
 from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.base import Group, NonNegative, Positive
@@ -96,13 +96,12 @@ def _of_response(
     if declaration.degree == "auto" and design.method == "auto":
         design = design.model_copy(update={"method": "chebyshev"})
 
-    is_users = source_hash is not None
-    if not is_users:
+    if source_hash is None:
         _require_valid(function, arguments)
     if design.learn is None:
         filter = Filter(_in_numpy(name, function, arguments), None)
     else:
-        filter = filter_in_torch(name, function, arguments, design.learn, is_users)
+        filter = filter_in_torch(name, function, arguments, design.learn)
     gains = _users_code("model.gains", declaration.gains, config_dirs) if declaration.gains else None
     filter = _as_declared(replace(filter, fit_order=fit_order), declaration, gains)
     _require_true_degree(name, filter)
@@ -187,13 +186,14 @@ def _as_declared(filter: Filter, declaration: Declaration, gains: Code | None) -
     if isinstance(declaration.theta, float):
         fields["theta"] = [declaration.theta] * filter.terms
     if gains:
-        fields["gains"] = unreplayed(partial(_checked_gains, gains.object, filter.terms))
+        fields["gains"] = partial(_checked_gains, gains.object, filter.terms)
     else:
         fields["gains"] = None
     return replace(filter, **fields)
 
 
 def _checked_gains(function: Function, terms: int, eta: Any) -> Any:
+    eta.sum().item()  # a step that reads a value is not replayed, so the function may do whatever it likes
     factors = function(eta)
     if not isinstance(factors, type(eta)) or factors.shape != (terms,):
         raise UserError(f"model.gains should return a torch tensor with a factor for each of the {terms} terms.")

@@ -24,9 +24,7 @@ IN_TORCH = (
 PROBES = chebyshev.points(64)  # the frequencies at which gradients are checked
 
 
-def filter_in_torch(
-    name: str, function: Function, arguments: Mapping[str, Any], learn: Sequence[str], is_users: bool
-) -> Filter:
+def filter_in_torch(name: str, function: Function, arguments: Mapping[str, Any], learn: Sequence[str]) -> Filter:
     """`function(λ, **arguments)` in torch, where the arguments named in `learn` only start at their values."""
     from gcn_runner.propagation.learned import response_at  # only these filters need torch so early
 
@@ -39,7 +37,7 @@ def filter_in_torch(
             reason = str(error).partition("\n")[0]
             raise UserError(f"{name} fails on torch tensors ({type(error).__name__}: {reason}).\n{IN_TORCH}") from error
 
-    response = LearnedResponse(unreplayed(in_torch) if is_users else in_torch, start)
+    response = LearnedResponse(in_torch, start)
     basis = response_at(response, start)
     if not start:
         return Filter(basis, None)
@@ -47,16 +45,6 @@ def filter_in_torch(
     for key in start:
         _require_gradient(name, response, key)
     return Filter(basis, None, learned=response)
-
-
-def unreplayed(function: Function) -> Function:
-    """For the user's function of a tensor, which may do things that a replay could not repeat."""
-
-    def call(tensor: Any, **arguments: Any) -> Any:
-        tensor.sum().item()  # a step that reads a value is never replayed
-        return function(tensor, **arguments)
-
-    return call
 
 
 def _starting_value(name: str, function: Function, arguments: Mapping[str, Any], key: str) -> np.ndarray:

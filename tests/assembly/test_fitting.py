@@ -86,10 +86,11 @@ def test_each_seed_learns_its_own_value_whatever_it_trains_beside(mine, method):
 
 
 def test_a_fit_learns_what_the_eigenbasis_learns_and_a_replay_changes_nothing(mine):
-    fitted = mine(HEAT_IN_TORCH, LEARNS, "model.K=12")
+    fitted = mine(HEAT_IN_TORCH, LEARNS, "K=12")
     exact = mine(HEAT_IN_TORCH, LEARNS, "model.method=exact")
-    replayed = train(data(), "train.epochs=12", "train.stop=none", "model.learn=[t]", "model.K=12", model="heat")
-    for other in (exact, replayed):
+    unreplayed = mine(HEAT_IN_TORCH, LEARNS, "K=12", "device.kernels=false")
+    built_in = train(data(), "train.epochs=12", "train.stop=none", "model.learn=[t]", "K=12", model="heat")
+    for other in (exact, unreplayed, built_in):
         assert learned_times(other) == pytest.approx(learned_times(fitted), abs=1e-4)
         assert_allclose(other.probabilities, fitted.probabilities, atol=1e-4)
         assert_allclose(other.predict(another_graph()), fitted.predict(another_graph()), atol=1e-4)
@@ -105,7 +106,7 @@ def test_a_response_that_does_not_move_predicts_as_the_fixed_one(mine):
 @pytest.mark.parametrize("method", ["chebyshev", "exact"])
 def test_the_checkpoint_has_each_seeds_response_and_needs_no_code(mine, gcn, method):
     mine(HEAT_IN_TORCH, LEARNS)  # which writes the files
-    words = "dataset=karate", "train.epochs=12", "train.stop=none", "model.response_lr=0.1", "model.K=16", "runs=2"
+    words = "dataset=karate", "train.epochs=12", "train.stop=none", "model.response_lr=0.1", "K=16", "runs=2"
     run = gcn("--config-dir", "mine", "model=mine", f"model.method={method}", *words)
     shutil.rmtree(gcn.folder / "mine")
     prediction = gcn("task=predict", f"source={run.folder}").json("prediction.json")
@@ -122,7 +123,7 @@ def test_the_checkpoint_has_each_seeds_response_and_needs_no_code(mine, gcn, met
 
 def test_a_drift_past_the_tolerance_is_reported(mine, caplog):
     steeper_either_way = "torch.exp(-(2 + 5 * (t - 1.99) ** 2) * lam)"
-    mine(steeper_either_way, LEARNS, "model.response_lr=0.3", "model.K=30")
+    mine(steeper_either_way, LEARNS, "model.response_lr=0.3", "K=30")
     assert "does not meet" not in caplog.text
     drifted = mine(steeper_either_way, LEARNS, "model.response_lr=0.3")
     assert drifted.metrics["fit"]["order"] == 6 and drifted.metrics["fit"]["error"] > 1e-4
