@@ -10,14 +10,13 @@ from numpy.testing import assert_array_equal
 
 from gcn_runner import files
 from gcn_runner.reports.plots.canvas import canvas
-from gcn_runner.results.history import history_writer
+from gcn_runner.results.history import HistoryWriter
 
 ARRAYS = {"x": np.arange(10_000.0)}
 
 
 def write_history(path):
-    with history_writer(path.parent, ["loss"]) as write:
-        write([{"split": 0, "seed": 0}], [np.ones((5000, 1))])
+    HistoryWriter(path.parent, ["loss"]).add(split=0, seed=0, history=np.ones((5000, 1)))
 
 
 def write_plot(path):

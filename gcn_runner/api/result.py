@@ -15,6 +15,7 @@ from gcn_runner.errors import UserError
 if TYPE_CHECKING:
     from gcn_runner.assembly.inference import Module
     from gcn_runner.results.checkpoint import Checkpoint
+    from gcn_runner.results.metrics import Metrics
     from gcn_runner.settings.run import Settings
 
 
@@ -41,7 +42,7 @@ class Result:
 
 
 def result_of(
-    metrics: dict[str, Any],
+    metrics: "Metrics",
     checkpoint: "Checkpoint",
     settings: "Settings",
     module: "Module | None",
@@ -49,12 +50,13 @@ def result_of(
 ) -> Result:
     """Without its `graph`, a result predicts for no nodes until it is given some."""
     names = tuple(checkpoint.index.output_names)
-    if all(run["diverged"] for run in metrics["runs"]):
-        return Result(metrics, names, np.full((metrics["data"]["nodes"], len(names)), np.nan))
+    content = metrics.content()
+    if metrics.all_diverged:
+        return Result(content, names, np.full((content["data"]["nodes"], len(names)), np.nan))
     predict = partial(_predictions, checkpoint, settings, module)
     if graph is None:
-        return Result(metrics, names, np.empty((0, len(names))), predict)
-    return Result(metrics, names, predict(graph), predict)
+        return Result(content, names, np.empty((0, len(names))), predict)
+    return Result(content, names, predict(graph), predict)
 
 
 def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module | None", data: Any) -> np.ndarray:

@@ -27,13 +27,13 @@ def open(
     """
     from gcn_runner.assembly.inference import module_for
     from gcn_runner.results.checkpoint import Checkpoint
-    from gcn_runner.results.stored import read_result
+    from gcn_runner.results.metrics import Metrics
     from gcn_runner.words import dataset_settings
 
     path = Path(folder).expanduser().absolute()
     checkpoint = Checkpoint.open(path)
     try:
-        metrics = read_result(path, "train")
+        metrics = Metrics.read(path)
     except FileNotFoundError as error:
         raise UserError(f"{path} has no metrics.json. Copy the whole folder of the run.") from error
     composed = dataset_settings(words_of(overrides, settings), None if config_dir is None else Path(config_dir))

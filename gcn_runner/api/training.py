@@ -71,4 +71,4 @@ def train(
             jobs.execute(work.job, composed, Path(output), lines)
         assert work.checkpoint is not None
         training = work.training
-        return result_of(work.metrics.json(), work.checkpoint, composed, training.blueprint.module, training.graph)
+        return result_of(work.metrics, work.checkpoint, composed, training.blueprint.module, training.graph)

@@ -73,7 +73,7 @@ def fit_record(filter: Filter, tolerance: float, outcomes: Iterable[Outcome]) ->
     """None for a filter that is not fitted."""
     runs = [outcome.learned for outcome in outcomes if outcome.learned and None not in outcome.learned.values()]
     error = checked_error(filter, tolerance, runs)
-    return FitRecord(filter.fit.order, error) if filter.fit else None
+    return FitRecord(order=filter.fit.order, error=error) if filter.fit else None
 
 
 def checked_error(filter: Filter, tolerance: float, runs: Iterable[Arguments]) -> float:

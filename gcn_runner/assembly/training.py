@@ -16,7 +16,8 @@ from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.files import fingerprint
-from gcn_runner.results.metrics import Circumstances
+from gcn_runner.results.finished import Circumstances
+from gcn_runner.results.metrics import Seconds
 from gcn_runner.results.saving import Binding
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.measure import Measure
@@ -154,12 +155,12 @@ class Training:
 
         propagator = models.propagator
         circumstances = Circumstances(
-            seconds={
-                "load": self.load_seconds,
-                "prepare": prepared - compiled,
-                "compile": compiled - started,
-                "train": time.perf_counter() - prepared,
-            },
+            seconds=Seconds(
+                load=self.load_seconds,
+                prepare=prepared - compiled,
+                compile=compiled - started,
+                train=time.perf_counter() - prepared,
+            ),
             parameters=models.model.footprint.parameters,
             lambda_max=propagator.lambda_max if propagator else None,
             rank=propagator.rank if propagator else None,

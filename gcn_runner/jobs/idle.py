@@ -18,7 +18,7 @@ ANY_TASK = ("task", "experiment", "resume", "rerun", "data_dir", "cache_dir", "h
 READS = {
     "train": ("dataset", "problem", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
     "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings"),
-    "report": ("source",),
+    "report": ("source", "against"),
     "spectrum": ("dataset", "problem", "model", "K", "source"),
     "describe": ("dataset", "problem"),
     "timing": ("dataset", "problem", "model", "K", "train", "device", "seed", "runs"),
@@ -48,6 +48,8 @@ def warn_of_idle_settings(settings: Settings, in_sweep: bool = False) -> None:
     for key, value in settings.given.items():
         group = key.rpartition(".")[0]
         reason = _of_task(settings, key) or reasons.get(key) or reasons.get(group)
+        if key == "against" and settings.task == "train":
+            reason = None if in_sweep else "it compares the models of a sweep, or of task=report"
         if reason:
             log.warning("%s=%s has no effect: %s.", key, value, reason)
 

@@ -11,7 +11,7 @@ from gcn_runner.jobs.folders import occupied, require_new_folder
 from gcn_runner.jobs.idle import warn_of_idle_settings
 from gcn_runner.results.configs import prefix_of, write_config
 from gcn_runner.results.formats import OPTIONAL_FILES, RESULT_FILES
-from gcn_runner.results.stored import read_result
+from gcn_runner.results.metrics import Metrics
 from gcn_runner.settings.run import Settings
 from gcn_runner.tasks import Job
 
@@ -53,6 +53,6 @@ def run(settings: Settings, folder: Path) -> str:
 
 def exit_code(folder: Path, task: str) -> int:
     """Of a job that has finished. It has failed if every run diverged."""
-    if task == "train" and all(run["diverged"] for run in read_result(folder, task)["runs"]):
+    if task == "train" and Metrics.read(folder).all_diverged:
         return FAILED
     return SUCCEEDED

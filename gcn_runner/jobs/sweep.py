@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
@@ -15,11 +14,11 @@ from gcn_runner.jobs import job as jobs
 from gcn_runner.jobs.differences import differences, verdict
 from gcn_runner.jobs.folders import occupied
 from gcn_runner.jobs.idle import warn_of_idle_settings
-from gcn_runner.reports.presentation import present
-from gcn_runner.reports.summary import StoredResult
+from gcn_runner.reports.presentation import Presentation
+from gcn_runner.reports.scores import spread_text
 from gcn_runner.results.formats import RESULT_FILES
-from gcn_runner.results.measures import MEASURES, measure_of
-from gcn_runner.results.statistics import spread_text
+from gcn_runner.results.metrics import Metrics
+from gcn_runner.results.record import Result
 from gcn_runner.results.stored import read_result, require_whole
 from gcn_runner.results.sweeps import Sweep, Ticket
 from gcn_runner.settings.run import Settings
@@ -40,7 +39,7 @@ def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Call
     """Returns the mean validation score for a sweeper to maximize: 0 where there is none. Never fails."""
     start, ticket = time.perf_counter(), Ticket(number, labels, cause="The job did not finish.")
     sweep.file(ticket)
-    result: dict[str, Any] = {}
+    result = None
     try:
         with transcript() as lines:
             settings = settings_of()
@@ -76,25 +75,26 @@ def _name(sweep: Sweep, labels: dict[str, str]) -> str:
     return " ".join(f"{key}={labels[key]}" for key in sweep.swept if labels.get(key)) or labels["dataset"]
 
 
-def _validation_score(result: dict[str, Any]) -> float | None:
-    return result.get(measure_of(result).val, {}).get("mean")
+def _validation_score(result: Result | None) -> float | None:
+    return result.spread(result.ranked_by.val).mean if isinstance(result, Metrics) else None
 
 
-def _scores_text(result: dict[str, Any]) -> str | None:
-    if _validation_score(result) is None:
+def _scores_text(result: Result) -> str | None:
+    if not isinstance(result, Metrics) or _validation_score(result) is None:
         return None
-    measure = measure_of(result)
-    title = "" if measure is MEASURES["acc"] else f"{measure.title} "
-    return f"validation {title}{spread_text(result[measure.val])}, test {spread_text(result[measure.test])}"
+    measure = result.ranked_by
+    title = "" if measure == result.default_measure else f"{measure.title} "
+    validation = spread_text(measure, result.spread(measure.val))
+    return f"validation {title}{validation}, test {spread_text(measure, result.spread(measure.test))}"
 
 
-def _finished(folder: Path, task: str) -> dict[str, Any]:
+def _finished(folder: Path, task: str) -> Result | None:
     """The job's result, if all of it is there."""
     try:
-        return require_whole(folder, task) if (folder / RESULT_FILES[task]).exists() else {}
+        return require_whole(folder, task) if (folder / RESULT_FILES[task]).exists() else None
     except (FileNotFoundError, UserError) as error:
         log.warning("%s\nRunning that job again.", error)
-        return {}
+        return None
 
 
 def finish(sweep: Sweep, source: Path | None = None) -> int:
@@ -106,9 +106,11 @@ def finish(sweep: Sweep, source: Path | None = None) -> int:
     if not tickets:
         return 0
     folders = sorted({sweep.folder / ticket.folder for ticket in tickets if ticket.folder})
-    runs = [StoredResult(folder, read_result(folder, sweep.task)) for folder in folders]
+    results = {folder: read_result(folder, sweep.task) for folder in folders}
     failures = [ticket for ticket in tickets if ticket.cause]
-    text, problems = present(sweep.folder, sweep.task, sweep.experiment, runs, failures, sweep.swept)
+    presentation = Presentation(sweep.task, results, failures, sweep.swept, sweep.experiment, sweep.against)
+    text = presentation.write(sweep.folder)
+    problems = presentation.problems
     if source is not None:
         text += "\n" + verdict(source, _differences(sweep, tickets))
     print(printable(f"{text}\nOutput: {sweep.folder}"), flush=True)

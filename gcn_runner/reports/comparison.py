@@ -1,47 +1,65 @@
-"""Whether the best configuration really differs from each other one."""
+"""Whether two configurations really differ, and `comparison.*`, which asks that of the best and each other one."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from gcn_runner.reports.grid import grouped
-from gcn_runner.reports.summary import Row, measures_text
-from gcn_runner.reports.table import Percent, Table
-from gcn_runner.results.statistics import half_width, independent
+from gcn_runner.reports.rows import Row, grouped, measure_titles
+from gcn_runner.reports.scores import score_cell
+from gcn_runner.reports.table import Table
+from gcn_runner.results.statistics import Observation, TTest, t_test
+from gcn_runner.targets.measure import Measure
 
-NOTE = (
-    "The best is chosen on validation {0}. A difference is in test {0}, paired by split and seed,\n"
-    "with a 95% t interval for that one comparison. On one split, it speaks of that split only."
-)
 TIE = "no clear difference"
+HEADINGS = {"low": "95% interval, from", "high": "to"}
+
+
+def paired_differences(row: Row, other: Row) -> list[Observation]:
+    """The row's test score minus the other's, on each split and seed that they share."""
+    if row.metrics.split.hash != other.metrics.split.hash:
+        return []
+    score = row.measure.test
+    other_scores = {(run.split, run.seed): run.score(score) for run in other.runs}
+    differences = []
+    for run in row.runs:
+        ours = run.score(score)
+        theirs = other_scores.get((run.split, run.seed))
+        if ours is not None and theirs is not None:
+            differences.append(Observation(run.split, ours - theirs))
+    return differences
+
+
+def paired_test(row: Row, other: Row) -> TTest | None:
+    return t_test(paired_differences(row, other))
+
+
+def direction(measure: Measure, difference: float) -> str:
+    return "better" if measure.merit(difference) > 0 else "worse"
 
 
 def comparison_table(ranked: Sequence[Row]) -> Table:
-    by_data = grouped(ranked, lambda row: (row.labels["dataset"], row.first["data"]["hash"], row.measure))
-    rows = [
-        {"dataset": dataset, "best": best.name, "other": other.name} | paired(best, other)
-        for (dataset, *_), (best, *others) in by_data.items()
-        for other in others
-        if best.validation is not None
+    lines = []
+    for best, *others in grouped(ranked, lambda row: (row.ranking_group, row.metrics.data.hash)).values():
+        if best.validation.mean is not None:
+            lines += [_line(best, other) for other in others]
+    titles = measure_titles(ranked)
+    notes = [
+        f"The best is chosen on validation {titles}. A difference is in test {titles}, paired by split and seed,",
+        "with a 95% t interval for that one comparison. On one split, it speaks of that split only.",
     ]
-    return Table(rows, NOTE.format(measures_text(ranked)).split("\n"))
+    return Table(lines, notes, headings=HEADINGS)
 
 
-def paired(best: Row, other: Row) -> dict[str, Any]:
-    """A t test of the two rows' test scores, on the splits and seeds that they share."""
-    key = best.measure.test
-    nothing = {"pairs": 0, "difference": None, "low": None, "high": None}
-    if best.first["split"]["hash"] != other.first["split"]["hash"]:
-        return nothing | {"verdict": "not comparable: other splits"}
-    theirs = {(run["split"], run["seed"]): run[key] for run in other.runs if run[key] is not None}
-    pairs = [
-        {"split": run["split"], "gain": run[key] - theirs[run["split"], run["seed"]]}
-        for run in best.runs
-        if run[key] is not None and (run["split"], run["seed"]) in theirs
-    ]
-    gains = independent(pairs, "gain")
-    if (margin := half_width(gains)) is None:
-        return nothing | {"pairs": len(pairs), "verdict": "too few shared seeds"}
-    mean = gains.mean()
-    verdict = TIE if abs(mean) <= margin else "best is better" if mean > 0 else "best is worse"
-    interval = {"difference": Percent(mean), "low": Percent(mean - margin), "high": Percent(mean + margin)}
-    return {"pairs": len(pairs), **interval, "verdict": verdict}
+def _line(best: Row, other: Row) -> dict[str, Any]:
+    differences = paired_differences(best, other)
+    line: dict[str, Any] = {"dataset": best.dataset, "best": best.name, "other": other.name, "pairs": len(differences)}
+    test = t_test(differences)
+    if test is None:
+        same_splits = best.metrics.split.hash == other.metrics.split.hash
+        verdict = "too few shared seeds" if same_splits else "not comparable: other splits"
+        return line | {"difference": None, "low": None, "high": None, "verdict": verdict}
+    return line | {
+        "difference": score_cell(best.measure, test.mean),
+        "low": score_cell(best.measure, test.mean - test.margin),
+        "high": score_cell(best.measure, test.mean + test.margin),
+        "verdict": f"best is {direction(best.measure, test.mean)}" if test.is_clear else TIE,
+    }

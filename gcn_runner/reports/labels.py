@@ -1,62 +1,155 @@
-"""Finds the few settings by which a set of results is told apart."""
+"""Finds the few settings by which a set of results is told apart. Their values are a row's *labels*."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import Any
 
-Result = Mapping[str, Any]
+from gcn_runner.results.metrics import Metrics
+from gcn_runner.settings.keys import group_of, leaves
 
-ALWAYS = ("dataset", "model", "K")
-POOLED = ("seed", "runs")
+Labels = dict[str, str]
 
-
-def _leaves(prefix: str, settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """
-    >>> dict(_leaves("model", {"hidden": 8, "args": {"heads": 2}}))
-    {'model.hidden': 8, 'model.args.heads': 2}
-    """
-    for key, value in settings.items():
-        yield from _leaves(f"{prefix}.{key}", value) if isinstance(value, dict) else [(f"{prefix}.{key}", value)]
+ALWAYS_SHOWN = ("dataset", "model", "K")
+POOLED_OVER = ("seed", "runs")
+ORDER_KEYS = {"K", "model.K"}  # two names for one setting
+FILE_ROLES = ("target", "targets", "label", "labels", "features", "graph", "data")  # these name no data set
 
 
-def setting_values(result: Result) -> dict[str, str]:
+def labels_of(results: Sequence[Metrics], swept: Sequence[str]) -> tuple[list[str], list[Labels]]:
+    """The keys to show, and each result's labels under them."""
+    names = _dataset_names(results)
+    values = [setting_values(metrics) | {"dataset": name} for metrics, name in zip(results, names, strict=True)]
+    keys = _telling_keys(results, values, swept)
+    labels = []
+    for metrics, in_effect in zip(results, values, strict=True):
+        known = metrics.overrides | in_effect
+        labels.append({key: known.get(key, "") for key in keys})
+    return keys, labels
+
+
+def setting_values(metrics: Metrics) -> Labels:
     """Each setting that took effect, by its key on the command line. What a search chose is its outcome, and blank."""
-    tuning = result.get("tuning") or {}
-    values: dict[str, Any] = {"tune": tuning.get("name", "none"), "tune.trials": tuning.get("budget")}
-    for group, settings in result["settings"].items():
+    values: dict[str, Any] = {"tune": "none", "tune.trials": None}
+    if metrics.tuning:
+        values = {"tune": metrics.tuning.name or "none", "tune.trials": metrics.tuning.budget}
+    for group, settings in metrics.settings.items():
         if isinstance(settings, dict):
-            values |= {group: settings.get("name")} | dict(_leaves(group, settings))
-    values["K"] = result["K"]
-    chosen = set(tuning.get("chosen", ()))
-    if result["model"] == "auto":
-        chosen |= {key for key in values if key.partition(".")[0] in ("K", "model", "train")} - set(result["overrides"])
-    values |= dict.fromkeys(chosen | ({"K", "model.K"} if chosen & {"K", "model.K"} else set()))
-    values |= {"dataset": result["dataset"], "model": result["model"], "measure": result.get("measure", "acc")}
-    values |= {"data_hash": result["data"]["hash"], "split_hash": result["split"]["hash"]}
-    values["configuration"] = result["configuration"]
-    return {key: "" if v is None else v if isinstance(v, str) else json.dumps(v) for key, v in values.items()}
+            values[group] = settings.get("name")
+            values |= leaves(settings, is_branch=lambda key, mapping: True, prefix=f"{group}.")
+    values["K"] = metrics.K
+    values |= dict.fromkeys(_searched_keys(metrics, values))
+    values |= {
+        "dataset": metrics.dataset,
+        "model": metrics.model,
+        "problem": metrics.problem,
+        "measure": metrics.ranked_by.key,
+        "data_hash": metrics.data.hash,
+        "split_hash": metrics.split.hash,
+        "configuration": metrics.configuration,
+    }
+    return {key: _as_text(value) for key, value in values.items()}
 
 
-def label_keys(results: Sequence[Result], swept: Sequence[str]) -> list[str]:
+def _searched_keys(metrics: Metrics, keys: Iterable[str]) -> set[str]:
+    searched = set(metrics.tuning.chosen) if metrics.tuning else set()
+    if metrics.model == "auto":  # it chooses a whole model and its training, but for what was typed
+        of_the_model = {key for key in keys if group_of(key) in ("K", "model", "train")}
+        searched |= of_the_model - set(metrics.overrides)
+    if searched & ORDER_KEYS:
+        searched |= ORDER_KEYS
+    return searched
+
+
+def _as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _telling_keys(results: Sequence[Metrics], values: Sequence[Labels], swept: Sequence[str]) -> list[str]:
     """The swept keys, the typed ones that vary, and as many more as it takes to tell the results apart."""
-    values = [setting_values(result) for result in results]
-    known = list(dict.fromkeys(key for own in values for key in own))
+    every_key = list(dict.fromkeys(key for in_effect in values for key in in_effect))
 
-    def spelled_out(key: str) -> list[str]:
-        """`model={hidden:8,dropout:0.1}` sets two keys."""
-        typed = [result["overrides"].get(key, "") for result in results]
-        names = {name for text in typed if text.startswith("{") for name in re.findall(r"(\w+)\s*:", text)}
-        return [leaf for leaf in known if leaf.startswith(f"{key}.") and leaf.rpartition(".")[2] in names] or [key]
+    def distinct(keys: Sequence[str]) -> int:
+        return len({tuple(map(in_effect.get, keys)) for in_effect in values})
 
-    def distinct(chosen: Iterable[str]) -> int:
-        return len({tuple(own.get(key) for key in chosen) for own in values})
+    keys = list(ALWAYS_SHOWN)
+    for key in swept:
+        if key not in POOLED_OVER:
+            keys += _keys_set_by(key, results, every_key)
+    if any(metrics.rank is not None for metrics in results):
+        keys.append("model.rank")
 
-    keys = [*ALWAYS, *(leaf for key in swept if key not in POOLED for leaf in spelled_out(key))]
-    keys = list(dict.fromkeys(keys + ["model.rank"] * any(result["approximate"] for result in results)))
-    typed = {leaf for key in {key for result in results for key in result["overrides"]} for leaf in spelled_out(key)}
-    keys += [key for key in sorted(typed - set(keys)) if distinct(["dataset", key]) > distinct(["dataset"])]
-    for key in known:
+    typed = set()
+    for key in {key for metrics in results for key in metrics.overrides}:
+        typed.update(_keys_set_by(key, results, every_key))
+    keys += [key for key in sorted(typed) if distinct(["dataset", key]) > distinct(["dataset"])]
+
+    for key in every_key:
         if distinct([*keys, key]) > distinct(keys):
             keys.append(key)
-    return keys
+    return list(dict.fromkeys(keys))
+
+
+def _keys_set_by(key: str, results: Sequence[Metrics], every_key: Sequence[str]) -> list[str]:
+    """Most often the key itself, but `model={hidden:8,dropout:0.1}` sets two others."""
+    names = set()
+    for metrics in results:
+        typed_text = metrics.overrides.get(key, "")
+        if typed_text.startswith("{"):
+            names.update(re.findall(r"(\w+)\s*:", typed_text))
+    below = [other for other in every_key if other.startswith(f"{key}.")]
+    return [other for other in below if other.rpartition(".")[2] in names] or [key]
+
+
+def _dataset_names(results: Sequence[Metrics]) -> list[str]:
+    """A data set is named after its file, so different ones of the same name are told apart by their folders."""
+    folders: dict[str, dict[str, PurePath]] = defaultdict(dict)  # by name, and then by the data's hash
+    for metrics in results:
+        if folder := _data_folder(metrics):
+            folders[metrics.dataset].setdefault(metrics.data.hash, folder)
+
+    names = []
+    for metrics in results:
+        namesakes = folders[metrics.dataset]
+        place = ""
+        if metrics.data.hash in namesakes:
+            place = _distinctive_part(namesakes[metrics.data.hash], set(namesakes.values()))
+        if not place:
+            names.append(metrics.dataset)
+        elif metrics.dataset.lower() in FILE_ROLES:
+            names.append(place)
+        else:
+            names.append(f"{place}/{metrics.dataset}")
+    return names
+
+
+def _data_folder(metrics: Metrics) -> PurePath | None:
+    dataset = metrics.settings["dataset"]
+    file = dataset.get("path") or dataset.get("nodes")
+    return PurePath(file).parent if isinstance(file, str) else None  # a generated graph's `nodes` is a count
+
+
+def _distinctive_part(folder: PurePath, among: set[PurePath]) -> str:
+    """The folder's path without the start and the end that all share.
+
+    >>> cats, dogs = PurePath("/data/cats/raw"), PurePath("/data/dogs/raw")
+    >>> _distinctive_part(cats, {cats, dogs}), _distinctive_part(cats, {cats})
+    ('cats', '')
+    """
+    paths = [path.parts for path in among]
+    start = _shared_length(paths)
+    end = _shared_length([parts[start:][::-1] for parts in paths])
+    return "/".join(folder.parts[start : len(folder.parts) - end])
+
+
+def _shared_length(sequences: Sequence[Sequence[str]]) -> int:
+    length = 0
+    for items in zip(*sequences, strict=False):
+        if len(set(items)) > 1:
+            break
+        length += 1
+    return length

@@ -1,8 +1,15 @@
-"""Figures as published in Kipf and Welling, ICLR 2017 (arXiv 1609.02907). Accuracies are percentages."""
+"""Figures as published in Kipf and Welling, ICLR 2017 (arXiv 1609.02907). Scores are accuracies, in percent."""
 
 import math
+from collections.abc import Sequence
+from typing import TypeVar
 
-DATASETS = ("cora", "citeseer", "pubmed")
+Figure = TypeVar("Figure")
+
+SOURCE = "Published figures are from Kipf and Welling (2017)."
+MEASURE = "acc"
+RUNS = 100
+DATASETS = ("cora", "citeseer", "pubmed")  # the order of all the figures below
 
 EDGES = (5429, 4732, 44338)  # Table 1
 
@@ -29,10 +36,20 @@ TABLE3 = {  # by model and K
 }
 
 
+def figure_for(dataset: str, figures: Sequence[Figure] | None) -> Figure | None:
+    if figures is None or dataset not in DATASETS:
+        return None
+    return figures[DATASETS.index(dataset)]
+
+
 def agrees(ours: float, deviation: float, runs: int, published: float) -> bool:
-    """Within three standard errors of the difference from a mean of 100 runs, or half a point. All in points.
+    """Within half a point, or three standard errors of the difference. All are in points.
+
+    The paper gives no deviation, so ours stands for both: that error is deviation · √(1/100 + 1/runs).
 
     >>> agrees(81.0, 0.6, 100, 81.5), agrees(80.9, 0.6, 100, 81.5), agrees(44.5, 11.8, 160, 46.5)
     (True, False, True)
     """
-    return abs(ours - published) <= max(0.5, 3 * deviation * math.sqrt(1 / 100 + 1 / runs)) + 1e-9
+    standard_error = deviation * math.sqrt(1 / RUNS + 1 / runs)
+    rounding = 1e-9
+    return abs(ours - published) <= max(0.5, 3 * standard_error) + rounding

@@ -2,14 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from gcn_runner.data.wording import counted
 from gcn_runner.reports.experiments import departures, place
-from gcn_runner.reports.summary import Row
-from gcn_runner.reports.table import Percent, Score, Table
-from gcn_runner.results.measures import MEASURES
+from gcn_runner.reports.rows import Row, grouped
+from gcn_runner.reports.scores import plus_minus, scale_of, score_cell
+from gcn_runner.reports.table import Number, Table
 
-SECOND_HAND = "† was read in another work that quotes the paper."
-BY_AUC = ("minesweeper", "tolokers")
+DAGGER = "†"
+SECOND_HAND = f"{DAGGER} was read in another work that quotes the paper."
+NO_FIGURE = "-"
+USUAL_MEASURE = "acc"  # of the published figures
+OTHER_MEASURES = {"minesweeper": "auc", "tolokers": "auc"}
+
+
+class Figure(NamedTuple):
+    """A published score, as a share."""
+
+    mean: float
+    spread: float | None
+    second_hand: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Figure":
+        """
+        >>> Figure.parse("83.0±0.7†")
+        Figure(mean=0.83, spread=0.007, second_hand=True)
+        """
+        mean, _, spread = text.removesuffix(DAGGER).partition("±")
+        return cls(_share(mean), _share(spread) if spread else None, text.endswith(DAGGER))
+
+
+def _share(percentage: str) -> float:
+    return round(float(percentage) / 100, 4)
 
 
 @dataclass(frozen=True)
@@ -22,7 +48,7 @@ class Records:
         sources: By model, where its figures are from, and how that model differs from ours.
         split: The figures hold for this kind of split alone.
         splits: How many of them there are.
-        spread: The statistic of ours that matches the published ±, and `spread_note` says what both are.
+        statistic: The field of our `Spread` that matches the published ±, and `spread_note` says what both are.
     """
 
     datasets: Sequence[str]
@@ -30,9 +56,9 @@ class Records:
     sources: Mapping[str, str]
     split: str
     splits: int
-    spread: str
+    statistic: str
     spread_note: str
-    digits: int
+    decimals: int
 
     def plan(self, jobs: int, runs: int, splits: int | None = None) -> str:
         """What to say before starting `jobs` jobs, each of `runs` seeds on `splits` splits.
@@ -40,46 +66,66 @@ class Records:
         >>> PRESETS["balanced"].plan(28, 1)
         '280 runs: 28 jobs × 10 splits × 1 seed'
         """
-        counts = {"job": jobs, "split": splits or self.splits, "seed": runs}
-        total = jobs * counts["split"] * runs
-        return f"{total:,} run{'s' * (total > 1)}: " + " × ".join(f"{n} {w}{'s' * (n > 1)}" for w, n in counts.items())
+        splits = splits or self.splits
+        factors = [counted(jobs, "job"), counted(splits, "split"), counted(runs, "seed")]
+        return f"{counted(jobs * splits * runs, 'run')}: {' × '.join(factors)}"
 
-    def published(self, row: Row) -> Score | None:
-        """The figure for this row's model and data set, if the split and the measure are the paper's."""
-        model, dataset = row.labels["model"], row.labels["dataset"]
-        alike = (
-            row.first["split"]["name"] == self.split and row.measure == MEASURES["auc" if dataset in BY_AUC else "acc"]
-        )
-        text = dict(zip(self.datasets, self.figures.get(model, "").split(), strict=False)).get(dataset, "-")
-        if text == "-" or not alike:
+    def figure(self, model: str, dataset: str) -> Figure | None:
+        if model not in self.figures or dataset not in self.datasets:
             return None
-        mean, *spread = (round(float(number) / 100, 4) for number in text.rstrip("†").split("±"))
-        return Score(mean, *spread[:1], digits=self.digits, after="†" * text.endswith("†"))
+        text = self.figures[model].split()[self.datasets.index(dataset)]
+        return None if text == NO_FIGURE else Figure.parse(text)
 
     def table(self, rows: Sequence[Row]) -> Table:
         def order(row: Row) -> tuple[int, str, int]:
-            dataset = row.labels["dataset"]
-            return place(dataset, self.datasets), dataset, place(row.labels["model"], list(self.figures))
+            return place(row.dataset, self.datasets), row.dataset, place(row.model, list(self.figures))
 
-        lines, cited = [], set()
-        for row in sorted(rows, key=order):
-            spread, figure = row.score(row.measure.test, self.spread), self.published(row)
-            ours = Score(row.test or 0, spread, digits=self.digits)
-            cited |= set() if figure is None else {row.labels["model"]}
-            lines.append(
-                row.labels
-                | {"protocol": row.first["settings"]["train"]["name"], "measure": row.measure.title}
-                | {"runs": row.scored, "ours": ours, self.spread: spread}
-                | {"published": figure, "published_spread": figure and Percent.of(figure.spread)}
-                | {"second_hand": figure and ("yes" if figure.after else "no")}
-                | {"difference": figure and Score(ours - figure, digits=self.digits, before="+" * (ours >= figure))}
-            )
-        notes = [f"Test scores, in percent. {self.spread_note}", *departures(rows, "the preset")]
-        for source in dict.fromkeys(self.sources.values()):
-            if models := [model for model, own in self.sources.items() if own == source and model in cited]:
-                notes.append(f"Published {', '.join(models)}: {source}")
-        notes += [SECOND_HAND] * any("†" in "".join(self.figures[model] + self.sources[model]) for model in cited)
-        return Table(lines, notes, [self.spread, "published_spread", "second_hand"], booktabs=True)
+        lines = [self._line(row) for row in sorted(rows, key=order)]
+        unit = ", in percent" if all(row.measure.percent for row in rows) else ""
+        notes = [f"Test scores{unit}. {self.spread_note}", *departures(rows, "the preset"), *self._citations(rows)]
+        return Table(lines, notes, csv_only=[self.statistic, "published_spread", "second_hand"])
+
+    def _figure_beside(self, row: Row) -> Figure | None:
+        """There is none unless the row's split and measure are the paper's."""
+        has_papers_measure = row.measure.key == OTHER_MEASURES.get(row.dataset, USUAL_MEASURE)
+        if row.metrics.split.name != self.split or not has_papers_measure:
+            return None
+        return self.figure(row.model, row.dataset)
+
+    def _line(self, row: Row) -> dict[str, Any]:
+        measure = row.measure
+        mean = row.test.mean
+        spread = getattr(row.test, self.statistic)
+        line: dict[str, Any] = {
+            **row.labels,
+            "protocol": row.metrics.settings["train"]["name"],
+            "measure": measure.title,
+            "runs": row.scored,
+            "ours": None,
+            self.statistic: score_cell(measure, spread),
+            **dict.fromkeys(["published", "published_spread", "second_hand", "difference"]),
+        }
+        if mean is None:
+            return line
+        line["ours"] = Number(mean, plus_minus(measure, mean, spread, self.decimals))
+        if figure := self._figure_beside(row):
+            text = plus_minus(measure, figure.mean, figure.spread, self.decimals)
+            difference = mean - figure.mean
+            line["published"] = Number(figure.mean, text + DAGGER if figure.second_hand else text)
+            line["published_spread"] = figure.spread
+            line["second_hand"] = "yes" if figure.second_hand else "no"
+            line["difference"] = Number(difference, f"{scale_of(measure) * difference:+.{self.decimals}f}")
+        return line
+
+    def _citations(self, rows: Sequence[Row]) -> list[str]:
+        """A note for each source that a figure in the table is from."""
+        quoted = {row.model for row in rows if self._figure_beside(row)}
+        cited = [model for model in self.sources if model in quoted]
+        by_source = grouped(cited, self.sources.__getitem__)
+        notes = [f"Published {', '.join(models)}: {source}" for source, models in by_source.items()]
+        if any(DAGGER in self.figures[model] + self.sources[model] for model in cited):
+            notes.append(SECOND_HAND)
+        return notes
 
 
 PLATONOV = "Platonov et al. (2023)"
@@ -104,9 +150,9 @@ PRESETS = {
         },
         split="public",
         splits=1,
-        spread="std",
+        statistic="std",
         spread_note="Each ± is a standard deviation over runs.",
-        digits=1,
+        decimals=1,
     ),
     "heterophily": Records(
         datasets=("minesweeper", "tolokers", "chameleon_filtered", "squirrel_filtered"),
@@ -126,9 +172,9 @@ PRESETS = {
         },
         split="public",
         splits=10,
-        spread="std",
+        statistic="std",
         spread_note="Each ± is a standard deviation over runs, on the stored splits.",
-        digits=2,
+        decimals=2,
     ),
     "balanced": Records(
         datasets=("cora", "citeseer", "pubmed", "actor"),
@@ -146,8 +192,8 @@ PRESETS = {
         | {"chebnet2": "He et al. (2022).", "jacobi": "Wang and Zhang (2022), on other splits of the same sizes."},
         split="balanced",
         splits=10,
-        spread="ci95",
+        statistic="ci95",
         spread_note="Each ± is half a 95% interval of the mean: ours by Student's t, the published ones by bootstrap.",
-        digits=2,
+        decimals=2,
     ),
 }

@@ -1,134 +1,172 @@
-"""A paper's table: a row for each model, and a column for each benchmark."""
+"""`table.*`, a paper's table: a line for each contender, and a column for each benchmark (see `grid.py`)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gcn_runner.reports.comparison import TIE, paired
-from gcn_runner.reports.grid import benchmarks, by_model, chosen, grouped
-from gcn_runner.reports.summary import Row
-from gcn_runner.reports.table import Rank, Score, Table
+from gcn_runner.reports import against
+from gcn_runner.reports.against import Contrast
+from gcn_runner.reports.comparison import paired_test
+from gcn_runner.reports.fairness import unequal_treatment
+from gcn_runner.reports.grid import Column, ablated_keys, benchmarks, column_of, usual_measure
+from gcn_runner.reports.rows import Ranking, Row
+from gcn_runner.reports.scores import decimals_for, plus_minus
+from gcn_runner.reports.table import Number, Table
 
-Column = dict[str, Row]  # each model's chosen configuration
-
-MODEL, RANK = "model", "mean_rank"
-NOTES = (
-    "Test accuracy, or the measure named, in percent: the mean ± deviation over the runs of each model's best "
-    "configuration on validation.",
-    "The best mean is bold. ≈ marks those that a paired t test cannot tell from it (95%, paired by split and seed).",
+MODEL = "model"
+MEAN_RANK = "mean_rank"
+DETAILS = ("std", "runs", "mark", "configuration")  # each follows a benchmark's title, in the CSV file
+MARKS_NOTE = (
+    "The best mean is bold. ≈ marks those that a paired t test cannot tell from it (95%, paired by split and seed)."
 )
-DETAILS = ("std", "runs", "mark", "configuration")
 
 
-def study_table(ranked: Sequence[Row]) -> Table:
-    """It has no rows if no configuration can be chosen."""
-    finished = [row for row in ranked if not row.cause]
-    columns = {
-        f"{title} (data set)" if title in (MODEL, RANK) else title: column
-        for title, rows in benchmarks(finished).items()
-        if (column := {model: row for model, own in by_model(rows).items() if (row := chosen(own))})
-    }
-    models = sorted({model for column in columns.values() for model in column})
-    full = [column for column in columns.values() if len(column) == len(models)]
-    marks = {title: _marks(column) for title, column in columns.items()}
-    lines = []
-    for model in models:
-        line: dict[str, Any] = {MODEL: model}
-        for title, column in columns.items():
-            line |= _cells(title, column.get(model), marks[title].get(model))
-        lines.append(line | {RANK: Rank(np.mean([_rank(model, column) for column in full])) if full else None})
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """How the contenders did on one benchmark. `reference` is the value of `against=`."""
 
-    notes = [*NOTES, *_differences(columns)]
-    for title, own in marks.items():
-        if untested := sorted(model for model, mark in own.items() if mark == "untested"):
-            notes.append(f"{title}: too few runs shared with the best to test {', '.join(untested)}.")
-    if len(full) < len(columns):
-        notes.append("The mean rank counts only the columns in which every model has a score.")
-    if failed := sorted({f"{row.labels['model']} on {row.labels['dataset']}" for row in ranked if row.cause}):
-        notes.append(f"Some or all jobs failed, and are left out, for {', '.join(failed)}.")
-    details = [f"{title}_{detail}" for title in columns for detail in DETAILS]
-    return Table(sorted(lines, key=lambda line: line[RANK] or 0), notes, details, booktabs=True)
+    title: str
+    column: Column
+    reference: str | None
 
+    @cached_property
+    def best(self) -> Row:
+        return max(self.column.values(), key=_merit)
 
-def _test(row: Row) -> float:
-    """Rounded, so that equal means are equal in whatever order they were summed."""
-    return round(row.test or 0, 12)
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        return {contender: self._mark(row) for contender, row in self.column.items()}
 
+    @cached_property
+    def contrasts(self) -> dict[str, Contrast]:
+        return against.contrasts_with(self.reference, self.column) if self.reference else {}
 
-def _marks(column: Column) -> dict[str, str]:
-    best = max(column.values(), key=_test)
+    def place(self, contender: str) -> float:
+        """1 is the best, and equals share the mean of their places."""
+        merit = _merit(self.column[contender])
+        merits = [_merit(row) for row in self.column.values()]
+        better = sum(other > merit for other in merits)
+        return better + (merits.count(merit) + 1) / 2
 
-    def mark(row: Row) -> str:
-        if _test(row) == _test(best):
+    def cells(self, contender: str) -> dict[str, Any]:
+        score = None
+        details: dict[str, Any] = dict.fromkeys(DETAILS)
+        if row := self.column.get(contender):
+            score = self._score(contender)
+            details = {
+                "std": row.test.std,
+                "runs": row.scored,
+                "mark": self.marks[contender],
+                "configuration": row.name,
+            }
+        if self.reference:
+            details |= self.contrasts.get(contender, Contrast()).cells()
+        return {self.title: score} | {f"{self.title}_{name}": value for name, value in details.items()}
+
+    def headings(self) -> dict[str, str]:
+        """Of those of its `cells` that people see."""
+        return {self.title: self.title, f"{self.title}_p_holm": "p (Holm)"}
+
+    def notes(self) -> list[str]:
+        if self.reference:
+            return [against.column_note(self.title, self.reference, self.contrasts)]
+        untested = sorted(contender for contender, mark in self.marks.items() if mark == "untested")
+        if untested:
+            return [f"{self.title}: too few runs shared with the best to test {', '.join(untested)}."]
+        return []
+
+    def _mark(self, row: Row) -> str:
+        if _merit(row) == _merit(self.best):
             return "best"
-        outcome = paired(best, row)
-        return "untested" if outcome["difference"] is None else "tied" if outcome["verdict"] == TIE else ""
+        test = paired_test(self.best, row)
+        if test is None:
+            return "untested"
+        return "" if test.is_clear else "tied"
 
-    return {model: mark(row) for model, row in column.items()}
-
-
-def _cells(title: str, row: Row | None, mark: str | None) -> dict[str, Any]:
-    keys = [title, *(f"{title}_{detail}" for detail in DETAILS)]
-    if row is None:
-        return dict.fromkeys(keys)
-    std = row.score(row.measure.test, "std")
-    score = Score(row.test or 0, std, before="≈ " * (mark == "tied"), bold=mark == "best")
-    return dict(zip(keys, [score, std, row.scored, mark, row.name], strict=True))
-
-
-def _rank(model: str, column: Column) -> float:
-    """1 is the best, and equals share the mean of their places."""
-    own, scores = _test(column[model]), [_test(row) for row in column.values()]
-    return sum(score > own for score in scores) + (scores.count(own) + 1) / 2
+    def _score(self, contender: str) -> Number | None:
+        row = self.column[contender]
+        if row.test.mean is None:  # the measure is not defined on these test items
+            return None
+        decimals = decimals_for(row.measure, self.best.test.mean or 0)
+        text = plus_minus(row.measure, row.test.mean, row.test.std, decimals)
+        if self.contrasts.get(contender, Contrast()).is_significant:
+            text = f"≠ {text}"
+        if not self.reference and self.marks[contender] == "tied":
+            text = f"≈ {text}"
+        return Number(row.test.mean, text, bold=self.marks[contender] == "best")
 
 
-def _protocol(row: Row) -> str:
-    """How long it trained, and which weights were tested. Rates and penalties count as the model's own."""
-    train = row.first["settings"]["train"]
-    stop = train.get("stop")
-    rule = "no stopping" if stop == "none" else f"stop={stop} {train.get(stop, '')}".strip()
-    return f"{train['name']}, {train.get('epochs')} epochs, {rule}"
+def study_table(ranking: Ranking, reference: str | None = None) -> Table:
+    """It has no lines if no configuration can be chosen. With a `reference`, the others are tested against it."""
+    by_title = benchmarks(ranking.rows)
+    ablated = ablated_keys(by_title)
+    standings = []
+    for title, rows in by_title.items():
+        if column := column_of(rows, ablated):
+            free_title = f"{title} (data set)" if title in (MODEL, MEAN_RANK) else title
+            standings.append(Standings(free_title, column, reference))
+
+    contenders = sorted({contender for benchmark in standings for contender in benchmark.column})
+    complete = [benchmark for benchmark in standings if len(benchmark.column) == len(contenders)]
+    lines = [_line(contender, standings, complete) for contender in contenders]
+    lines.sort(key=lambda line: line[MEAN_RANK] or 0)
+
+    notes = [_cells_note(ranking.rows, bool(ablated)), against.method_note(reference) if reference else MARKS_NOTE]
+    notes += unequal_treatment({benchmark.title: benchmark.column for benchmark in standings})
+    headings = {MODEL: "Model", MEAN_RANK: "Mean rank"}
+    for benchmark in standings:
+        notes += benchmark.notes()
+        headings |= benchmark.headings()
+    if len(complete) < len(standings):
+        notes.append("The mean rank counts only the columns in which every model has a score.")
+    if failed := sorted({f"{failure.model} on {failure.dataset}" for failure in ranking.failures}):
+        notes.append(f"Some or all jobs failed, and are left out, for {', '.join(failed)}.")
+    csv_only = {key for line in lines for key in line if key not in headings}
+    return Table(lines, notes, sorted(csv_only), headings)
 
 
-def _split(row: Row) -> str:
-    split = row.first["split"]
-    return f"{split['count']} {split['name']} split{'s' * (split['count'] > 1)}"
+def unknown_reference(ranking: Ranking, reference: str) -> str | None:
+    """What to tell a user whose `against=` names no model, and no variant, that has a score."""
+    by_title = benchmarks(ranking.rows)
+    ablated = ablated_keys(by_title)
+    names = {row.model for row in ranking.rows}
+    for rows in by_title.values():
+        names.update(column_of(rows, ablated))
+    if reference in names:
+        return None
+    return f"against={reference} names no model that has a score. There are {', '.join(sorted(names))}."
 
 
-def _budget(row: Row) -> str:
-    if not (tuning := row.first.get("tuning")):
-        return "no search"
-    if tuning.get("capped"):
-        return f"{tuning['trials']} of {tuning.get('budget')} trials, cut short by tune.minutes"
-    return f"{tuning['trials']} trials"
+def _line(contender: str, standings: list[Standings], complete: list[Standings]) -> dict[str, Any]:
+    line: dict[str, Any] = {MODEL: contender}
+    for benchmark in standings:
+        line |= benchmark.cells(contender)
+    line[MEAN_RANK] = None
+    if complete:
+        mean_place = float(np.mean([benchmark.place(contender) for benchmark in complete]))
+        line[MEAN_RANK] = Number(mean_place, f"{mean_place:.2f}")
+    return line
 
 
-def _differences(columns: dict[str, Column]) -> Iterator[str]:
-    """A note for each way in which the cells were not treated alike."""
-    aspects: dict[str, Callable[[Row], str]] = {
-        "protocol": _protocol,
-        "split": _split,
-        "runs": lambda row: str(row.scored),
-        "tuning budget": _budget,
-    }
-    for aspect, describe in aspects.items():
-        groups = grouped((row for column in columns.values() for row in column.values()), describe)
-        if len(groups) > 1:
-            parts = [f"{text} ({_cells_text(rows, columns)})" for text, rows in sorted(groups.items())]
-            yield f"Cells differ in {aspect}: {'; '.join(parts)}."
-    for title, column in columns.items():
-        for key, what in (("split", "the nodes of their splits"), ("data", "the graph or its features")):
-            if len({row.first[key]["hash"] for row in column.values()}) > 1:
-                yield f"{title}: the models differ in {what}."
+def _merit(row: Row) -> float:
+    """Of its test score. It is rounded, so that equal means are equal in whatever order they were summed."""
+    return round(row.measure.merit(row.test.mean), 12)
 
 
-def _cells_text(rows: Sequence[Row], columns: dict[str, Column]) -> str:
-    """Names some cells briefly: whole rows or whole columns of the table where it can."""
-    cells = {(model, title): row in rows for title, column in columns.items() for model, row in column.items()}
-    own = sorted(cell for cell, inside in cells.items() if inside)
-    for side in (0, 1):
-        names = dict.fromkeys(cell[side] for cell in own)
-        if all(inside for cell, inside in cells.items() if cell[side] in names):
-            return ", ".join(names)
-    return ", ".join(f"{model} on {title}" for model, title in own)
+def _cells_note(rows: list[Row], is_ablation: bool) -> str:
+    measures = {row.measure.title: row.measure for row in rows}
+    shares = [title for title, measure in measures.items() if measure.percent]
+    unit = ""
+    if len(shares) == len(measures):
+        unit = ", in percent"
+    elif shares:
+        unit = f", with {' and '.join(shares)} in percent"
+    whose = "each variant" if is_ablation else "each model's best configuration on validation"
+    note = (
+        f"Test {usual_measure(rows).title}, or the measure named{unit}: the mean ± deviation over the runs of {whose}."
+    )
+    if errors := [title for title, measure in measures.items() if not measure.higher_is_better]:
+        note += f" Lower is better for {' and '.join(errors)}."
+    return note

@@ -1,137 +1,124 @@
-"""Pools runs into a row for each distinct configuration, and ranks the rows."""
+"""`summary.*`: a line for each configuration, with its scores in every measure."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gcn_runner.reports.labels import ALWAYS, label_keys, setting_values
-from gcn_runner.reports.table import Percent, Table
-from gcn_runner.results.measures import MEASURES, Measure, measure_of
-from gcn_runner.results.statistics import summarise
-from gcn_runner.results.sweeps import Ticket
+from gcn_runner.reports.rows import Ranking, Row, measure_titles
+from gcn_runner.reports.scores import PART_NAMES, score_cell
+from gcn_runner.reports.table import Number, Table
+from gcn_runner.results.metrics import DEFAULT_PROBLEM
+from gcn_runner.targets.catalog import measures_of
+from gcn_runner.targets.measure import Measure
 
-POOLED_BY = ("dataset", "model", "configuration", "measure", "tune", "tune.trials")
-DIVERGED = "Every run diverged. Lower train.lr."
+DETAILS = ("stopped_early", "diverged", "folder", "cause")
 
 
-@dataclass(frozen=True, eq=False)
-class StoredResult:
-    """A finished job's folder, and its result file."""
+class ScoreColumn(NamedTuple):
+    """Such as `test_mae_std`. The `statistic` is a field of `Spread`."""
 
-    folder: Path
-    result: dict[str, Any]
-
-
-@dataclass(eq=False)
-class Row:
-    """One configuration: the jobs that ran it, or the cause of its failure."""
-
-    jobs: list[StoredResult]
-    cause: str | None = None
-    labels: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def first(self) -> dict[str, Any]:
-        return self.jobs[0].result
-
-    @property
-    def model(self) -> dict[str, Any]:
-        return self.first["settings"]["model"]
-
-    @cached_property
-    def runs(self) -> list[dict[str, Any]]:
-        """A seed that several jobs trained counts once."""
-        distinct = {(run["split"], run["seed"]): run for job in self.jobs for run in job.result["runs"]}
-        return [distinct[key] for key in sorted(distinct)]
+    part: str
+    measure: Measure
+    statistic: str
 
     @property
     def name(self) -> str:
-        """Its labels, but for the data set."""
-        others = [f"{key}={value}" for key, value in self.labels.items() if value and key not in ALWAYS[:2]]
-        return " ".join([self.labels["model"], *others])
+        return f"{self.part}_{self.measure.field}_{self.statistic}"
 
     @property
-    def seconds_per_run(self) -> float:
-        results = [job.result for job in self.jobs]
-        return sum(result["seconds"]["train"] for result in results) / sum(len(result["runs"]) for result in results)
+    def heading(self) -> str:
+        if self.statistic == "std":
+            return "Deviation"
+        return f"{PART_NAMES[self.part].capitalize()} {self.measure.title}"
 
-    @property
-    def measure(self) -> Measure:
-        return measure_of(self.first if self.jobs else {})
-
-    @cached_property
-    def validation(self) -> Percent | None:
-        return self.score(self.measure.val)
-
-    @cached_property
-    def test(self) -> Percent | None:
-        return self.score(self.measure.test)
-
-    @property
-    def scored(self) -> int:
-        return len(self.runs) - self.count("diverged")
-
-    def score(self, key: str, statistic: str = "mean") -> Percent | None:
-        """One run has no deviation."""
-        return None if statistic == "std" and self.scored < 2 else Percent.of(summarise(self.runs, key)[statistic])
-
-    def count(self, key: str) -> int:
-        return sum(run[key] for run in self.runs)
+    def cell(self, row: Row | None) -> Number | None:
+        if row is None:
+            return None
+        spread = row.spread(f"{self.part}_{self.measure.field}")
+        return score_cell(self.measure, getattr(spread, self.statistic))
 
 
-def rank(jobs: Sequence[StoredResult], failures: Sequence[Ticket], swept: Sequence[str]) -> list[Row]:
-    """The rows by data set and measure, and within those by their score on validation. Failures come last."""
-    pooled = defaultdict(list)
-    for job in jobs:
-        values = setting_values(job.result)
-        pooled[tuple(values[key] for key in POOLED_BY)].append(job)
-    rows = [Row(own) for own in pooled.values()]
-    keys = label_keys([row.first for row in rows], swept)
-    for row in rows:
-        values = row.first["overrides"] | setting_values(row.first)
-        row.labels = {key: values.get(key, "") for key in keys}
-        row.cause = DIVERGED if row.score("test_acc") is None else None
-    failed = dict.fromkeys((tuple(ticket.labels.get(key, "") for key in keys), ticket.cause) for ticket in failures)
-    rows += [Row([], cause, dict(zip(keys, labels, strict=True))) for labels, cause in failed]
-    return sorted(rows, key=lambda r: (bool(r.cause), r.labels["dataset"], r.measure, -(r.validation or 0), r.name))
+def summary_table(ranking: Ranking) -> Table:
+    """Every measure is in the CSV file. People see each problem's default one, and those that some row goes by."""
+    finished = [*ranking.rows, *(failure.row for failure in ranking.failures if failure.row)]
+    columns = _columns(_measures_of_rows(finished))
+    lines = [row.labels | _cells(columns, row, cause=None) for row in ranking.rows]
+    lines += [failure.labels | _cells(columns, failure.row, failure.cause) for failure in ranking.failures]
+
+    scores = [column for column in columns if isinstance(column, ScoreColumn)]
+    shown_fields = {scores[0].measure.field}
+    for row in finished:
+        shown_fields |= {row.metrics.default_measure.field, row.measure.field}
+    csv_only = list(DETAILS)
+    for column in scores:
+        if column.statistic in ("median", "ci95") or column.measure.field not in shown_fields:
+            csv_only.append(column.name)
+    if len({row.measure.field for row in finished}) < 2:
+        csv_only.append("measure")
+    return Table(lines, _notes(finished), csv_only, headings={column.name: column.heading for column in scores})
 
 
-def measures_text(rows: Sequence[Row]) -> str:
-    return " or ".join(dict.fromkeys(row.measure.title for row in rows if row.jobs)) or MEASURES["acc"].title
+def _measures_of_rows(rows: Sequence[Row]) -> list[Measure]:
+    by_field: dict[str, Measure] = {}
+    for problem in sorted({row.metrics.problem for row in rows}) or [DEFAULT_PROBLEM]:
+        for measure in measures_of(problem):
+            by_field.setdefault(measure.field, measure)
+    return list(by_field.values())
 
 
-def summary_table(rows: Sequence[Row]) -> Table:
-    """Every measure is in the CSV file. Those beside accuracy are shown where some row goes by them."""
-    cells = [
-        row.labels
-        | {"runs": len(row.runs)}
-        | _scores(row, "val_acc_mean", "test_acc_mean", "test_acc_std")
-        | {"status": "failed" if row.cause else "ok"}
-        | _scores(row, "test_acc_median", "test_acc_ci95", "test_f1_mean")
-        | {key: row.count(key) for key in ("stopped_early", "diverged")}
-        | {"folder": " ".join(sorted(job.folder.name for job in row.jobs)), "cause": row.cause}
-        | _scores(row, "test_f1_std", "val_f1_mean", "val_roc_auc_mean", "test_roc_auc_mean", "test_roc_auc_std")
-        | {"measure": row.first.get("measure", "acc") if row.jobs else None}
-        for row in rows
+def _columns(measures: Sequence[Measure]) -> list[str | ScoreColumn]:
+    """Scripts may read these by position. So the second measure's test mean stays apart from its other columns."""
+    first, *others = measures
+    columns: list[str | ScoreColumn] = ["runs", *_usual_columns(first), "status"]
+    columns += [ScoreColumn("test", first, "median"), ScoreColumn("test", first, "ci95")]
+    if not others:
+        return [*columns, *DETAILS, "measure"]
+    second, *rest = others
+    validation_mean, test_mean, test_deviation = _usual_columns(second)
+    columns += [test_mean, *DETAILS, test_deviation, validation_mean]
+    for measure in rest:
+        columns += _usual_columns(measure)
+    return [*columns, "measure"]
+
+
+def _usual_columns(measure: Measure) -> list[ScoreColumn]:
+    return [
+        ScoreColumn("val", measure, "mean"),
+        ScoreColumn("test", measure, "mean"),
+        ScoreColumn("test", measure, "std"),
     ]
-    used = {row.measure for row in rows if row.jobs}
-    details = ["test_acc_median", "test_acc_ci95", "stopped_early", "diverged", "folder", "cause"]
-    details += ["measure"] * (len(used) < 2)
-    for unused in set(MEASURES.values()) - used - {MEASURES["acc"]}:
-        details += [f"{unused.val}_mean", f"{unused.test}_mean", f"{unused.test}_std"]
-    notes = [f"Ranked by validation {measures_text(rows)} within each data set."]
-    if any(row.jobs and row.first["approximate"] for row in rows):
+
+
+def _cells(columns: Sequence[str | ScoreColumn], row: Row | None, cause: str | None) -> dict[str, Any]:
+    facts: dict[str, Any] = {"runs": 0, "stopped_early": 0, "diverged": 0, "folder": "", "measure": None}
+    if row is not None:
+        facts = {
+            "runs": len(row.runs),
+            "stopped_early": row.stopped_early,
+            "diverged": row.diverged,
+            "folder": " ".join(sorted(job.folder.name for job in row.jobs)),
+            "measure": row.measure.key,
+        }
+    facts["status"] = "failed" if cause else "ok"
+    facts["cause"] = cause
+
+    cells = {}
+    for column in columns:
+        if isinstance(column, ScoreColumn):
+            cells[column.name] = column.cell(row)
+        else:
+            cells[column] = facts[column]
+    return cells
+
+
+def _notes(rows: Sequence[Row]) -> list[str]:
+    if not rows:
+        return []
+    notes = [f"Ranked by validation {measure_titles(rows)} within each data set."]
+    if any(row.metrics.rank is not None for row in rows):
         notes.append("Rows with a model.rank are approximate: they keep the lowest frequencies only.")
-    notes += [
-        f"{row.labels['dataset']} {row.name}: {row.count('diverged')} diverged, left out."
-        for row in rows
-        if row.count("diverged") and not row.cause
-    ]
-    return Table(cells, notes, details)
-
-
-def _scores(row: Row, *columns: str) -> dict[str, Percent | None]:
-    return {column: row.score(*column.rsplit("_", 1)) for column in columns}
+    if fitted := sorted({row.model for row in rows if row.metrics.fit}):
+        notes.append(f"Approximate, with a polynomial fitted to the response: {', '.join(fitted)}.")
+    for row in rows:
+        if row.diverged and row.scored:
+            notes.append(f"{row.dataset} {row.name}: {row.diverged} diverged, left out.")
+    return notes

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tabulate import tabulate
 
@@ -14,49 +14,109 @@ from gcn_runner.console import printable
 from gcn_runner.files import write_text
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-LATEX = str.maketrans(
+# Markdown reads an underscore as emphasis only at the edge of a word.
+MARKDOWN_SIGN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
+LATEX_ESCAPES = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
-    | {char: f"{{{char}}}" for char in "[]*"}  # after a row's end, these would be its options
+    | {char: "{" + char + "}" for char in "[]*"}  # after a row's end, these would be its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "λ": r"$\lambda$"}
-    | {"†": r"$^\dagger$", "≈": r"$\approx$"}
+    | {"†": r"$^\dagger$", "≈": r"$\approx$", "≠": r"$\neq$", "²": r"$^2$"}
 )
+MARKDOWN_BOLD = "**%s**"
+LATEX_BOLD = r"\textbf{%s}"
+COLUMN_GAP = "  "
 
 
-class Percent(float):
-    """A fraction, which stays one in CSV and is shown as a percentage."""
+class Number(float):
+    """A cell that is a plain number in CSV, and `text` wherever people read it."""
 
-    @classmethod
-    def of(cls, value: float | None) -> "Percent | None":
-        return None if value is None else cls(value)
+    text: str
+    bold: bool
+
+    def __new__(cls, value: float, text: str, bold: bool = False) -> Self:
+        number = super().__new__(cls, value)
+        number.text = text
+        number.bold = bold
+        return number
 
 
-class Score(Percent):
-    """A fraction too, shown in percent with its ± and its marks.
+@dataclass(frozen=True)
+class Table:
+    """Rows that have the same keys, which are its columns.
 
-    >>> Score(0.815, 0.006, after="†").text, Score(0.815, digits=2).text
-    ('81.5 ± 0.6†', '81.50')
+    Attributes:
+        csv_only: Columns that would make it too wide to read.
+        headings: What a paper would call some columns. LaTeX shows these, and makes words of the other keys.
     """
 
-    def __new__(cls, mean: float, *_: Any, **__: Any) -> "Score":
-        return super().__new__(cls, mean)
+    rows: Sequence[Mapping[str, Any]]
+    notes: Sequence[str] = ()
+    csv_only: Sequence[str] = ()
+    headings: Mapping[str, str] = field(default_factory=dict)
 
-    def __init__(
-        self,
-        mean: float,
-        spread: float | None = None,
-        *,
-        digits: int = 1,
-        before: str = "",
-        after: str = "",
-        bold: bool = False,
-    ) -> None:
-        self.spread, self.after, self.bold = spread, after, bold
-        self.text = before + " ± ".join(f"{100 * n:.{digits}f}" for n in (mean, spread) if n is not None) + after
+    def write(self, stem: Path) -> None:
+        write_text(stem.with_suffix(".md"), self.markdown())
+        write_text(stem.with_suffix(".tex"), self.latex())
+        write_text(stem.with_suffix(".csv"), self.csv())
 
+    def text(self) -> str:
+        header = [_shown(column) for column in self._columns]
+        grid = [header, *self._body(str, MARKDOWN_BOLD)]
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        paddings = [str.rjust if self._is_numeric(column) else str.ljust for column in self._columns]
+        lines = []
+        for cells in grid:
+            padded = [pad(cell, width) for cell, pad, width in zip(cells, paddings, widths, strict=True)]
+            lines.append(COLUMN_GAP.join(padded).rstrip())
+        return "\n".join([*lines, *self.notes])
 
-class Rank(float):
-    """A mean of places, shown with two decimals."""
+    def markdown(self) -> str:
+        table = self._tabulated("pipe", self._columns, markdown_text, MARKDOWN_BOLD)
+        notes = [markdown_text(_shown(note)) for note in self.notes]
+        return "\n\n".join([table, *notes]) + "\n"
+
+    def latex(self) -> str:
+        """A `tabular`, and the notes as comments from which to write its caption."""
+        header = [self.headings.get(column) or _as_words(column) for column in self._columns]
+        table = self._tabulated("latex_raw", header, latex_text, LATEX_BOLD)
+        for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+            table = table.replace(r"\hline", rule, 1)  # tabulate's own booktabs style would escape the bold
+        comments = [f"% {_shown(note)}" for note in self.notes]
+        return "\n".join([table, *comments, r"% Needs \usepackage{booktabs}."]) + "\n"
+
+    def csv(self) -> str:
+        if not self.rows:
+            return ""
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(map(spreadsheet_text, self.rows[0]))
+        for row in self.rows:
+            writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row.values())
+        return text.getvalue()
+
+    @property
+    def _columns(self) -> list[str]:
+        """Those that people see."""
+        if not self.rows:
+            return []
+        return [column for column in self.rows[0] if column not in self.csv_only]
+
+    def _is_numeric(self, column: str) -> bool:
+        return not any(isinstance(row[column], str) for row in self.rows)
+
+    def _body(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        def typeset(value: Any) -> str:
+            text = escape(_shown(value))
+            return bold % text if isinstance(value, Number) and value.bold else text
+
+        columns = self._columns
+        return [[typeset(row[column]) for column in columns] for row in self.rows]
+
+    def _tabulated(self, style: str, header: Sequence[str], escape: Callable[[str], str], bold: str) -> str:
+        header = [escape(_shown(heading)) for heading in header]
+        sides = ["right" if self._is_numeric(column) else None for column in self._columns]
+        return tabulate(self._body(escape, bold), header, style, disable_numparse=True, stralign=None, colalign=sides)
 
 
 def spreadsheet_text(text: str) -> str:
@@ -69,74 +129,27 @@ def spreadsheet_text(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    return MARKDOWN_SIGN.sub(r"\\\g<0>", text)
+
+
+def latex_text(text: str) -> str:
+    return text.translate(LATEX_ESCAPES)
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, Score):
+    if value is None:
+        return ""
+    if isinstance(value, Number):
         return value.text
-    if isinstance(value, Rank):
-        return f"{value:.2f}"
-    if isinstance(value, Percent):
-        return f"{value:.1%}"
     if isinstance(value, float):
         return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
-    return "" if value is None else printable(" ".join(str(value).splitlines()))
+    return printable(" ".join(str(value).splitlines()))
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows of the same keys. The columns in `csv_only` would make it too wide to read."""
-
-    rows: Sequence[Mapping[str, Any]]
-    notes: Sequence[str] = ()
-    csv_only: Sequence[str] = ()
-    booktabs: bool = False  # whether its LaTeX needs that package
-
-    @property
-    def _columns(self) -> list[str]:
-        return [key for key in (self.rows[0] if self.rows else ()) if key not in self.csv_only]
-
-    def _cells(self, escape: Callable[[str], str] = str, bold: str = "**%s**") -> list[list[str]]:
-        """The header and then the rows."""
-        values = [self._columns, *([row[key] for key in self._columns] for row in self.rows)]
-        return [[(bold if getattr(v, "bold", False) else "%s") % escape(_shown(v)) for v in row] for row in values]
-
-    def _tabulated(self, style: str, escape: Callable[[str], str], bold: str) -> str:
-        header, *body = self._cells(escape, bold)
-        sides = ["right" if right else None for right in self._numeric()]
-        return tabulate(body, header, style, disable_numparse=True, stralign=None, colalign=sides)
-
-    def _numeric(self) -> list[bool]:
-        return [not any(isinstance(row[key], str) for row in self.rows) for key in self._columns]
-
-    def text(self) -> str:
-        cells = self._cells()
-        layout = list(zip([max(map(len, column)) for column in zip(*cells, strict=True)], self._numeric(), strict=True))
-        lines = [
-            "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, (n, right) in zip(row, layout, strict=True))
-            for row in cells
-        ]
-        return "\n".join([*map(str.rstrip, lines), *self.notes])
-
-    def markdown(self) -> str:
-        table = self._tabulated("pipe", markdown_text, "**%s**")
-        return "\n\n".join([table, *(markdown_text(_shown(note)) for note in self.notes)]) + "\n"
-
-    def latex(self) -> str:
-        """A `tabular`, and the notes as comments from which to write its caption."""
-        table = self._tabulated("latex_raw", lambda text: text.translate(LATEX), r"\textbf{%s}")
-        for rule in (r"\toprule", r"\midrule", r"\bottomrule") if self.booktabs else ():
-            table = table.replace(r"\hline", rule, 1)  # tabulate's own booktabs style would escape the bold
-        needs = [r"% Needs \usepackage{booktabs}."] * self.booktabs
-        return "\n".join([table, *(f"% {_shown(note)}" for note in self.notes), *needs]) + "\n"
-
-    def csv(self) -> str:
-        text = io.StringIO()
-        for row in [list(self.rows[0]), *(row.values() for row in self.rows)] if self.rows else []:
-            csv.writer(text).writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
-        return text.getvalue()
-
-    def write(self, stem: Path) -> None:
-        for suffix, content in (("md", self.markdown()), ("tex", self.latex()), ("csv", self.csv())):
-            write_text(stem.with_suffix(f".{suffix}"), content)
+def _as_words(key: str) -> str:
+    """
+    >>> _as_words("mean_rank"), _as_words("train.weight_decay"), _as_words("K")
+    ('Mean rank', 'Train weight decay', 'K')
+    """
+    words = re.sub(r"[._]", " ", key)
+    return words[:1].upper() + words[1:]

@@ -18,15 +18,23 @@ RESULT_FILES = {
     "timing": "timing.json",
     "karate": "karate.json",
 }
+
+
+def _plots(*names: str) -> list[str]:
+    """A pattern for the PNG and the PDF file of each."""
+    return [f"{name}.p[nd][gf]" for name in names]
+
+
+CHECKPOINT_FILES = ["checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors"]
 # A task writes these only sometimes, and ones from before must not pass for its own.
 OPTIONAL_FILES = {
-    "train": ("checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors", "trials.csv"),
-    "predict": ("embeddings.csv", "embeddings.p[nd][gf]"),
-    "spectrum": ("labels.p[nd][gf]", "learned.p[nd][gf]"),
-    "report": ("learned-responses.p[nd][gf]", "curves.p[nd][gf]"),
+    "train": [*CHECKPOINT_FILES, "trials.csv", *_plots("predicted")],
+    "predict": ["embeddings.csv", *_plots("embeddings")],
+    "spectrum": _plots("labels", "learned", "eigenvectors", "fit", "impulse", "merging"),
+    "report": _plots("learned-responses", "curves"),
 }
 # Those of these that a process has loaded are recorded with its result.
-LIBRARIES = ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra")
+LIBRARIES = ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra", "optuna")
 
 
 def versions() -> dict[str, str]:

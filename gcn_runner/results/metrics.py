@@ -1,104 +1,151 @@
-"""The record of a finished run, and its form in `metrics.json`."""
+"""The record of a finished training job, which is stored as `metrics.json`.
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import Any
+Scores are named `{part}_{measure.field}`, for whatever measures the job's problem has.
+"""
 
-from gcn_runner.data.graph import Split
-from gcn_runner.results.formats import FORMAT, versions
-from gcn_runner.results.statistics import summarise
-from gcn_runner.settings.run import Settings
-from gcn_runner.targets.target import Findings, Target
-from gcn_runner.training.records import Outcome
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from gcn_runner.results.record import Record, Result, ScoredRun, observations
+from gcn_runner.results.statistics import Spread, summarise
+from gcn_runner.settings.problem import Problem
+from gcn_runner.targets.catalog import TARGETS, measures_of
+from gcn_runner.targets.measure import Measure
+
+DEFAULT_PROBLEM = Problem().name
+NAMED_GROUPS = ("dataset", "model", "train", "split")  # of settings
+HEAD = ("format", "dataset", "model", "K", "problem", "measure")  # what the file starts with, before the scores
 
 
-@dataclass(frozen=True)
-class FitRecord:
+class Run(ScoredRun):
+    """One seed on one split. `kept_epoch` is that of the weights which were tested."""
+
+    epochs: Annotated[int, Field(ge=0, le=1_000_000)]
+    kept_epoch: int
+    diverged: bool
+    stopped_early: bool
+    learned: dict[str, Any] | None = None  # its filter's arguments, if it learns any: numbers, lists or null
+
+
+class Seconds(Record):
+    load: float
+    prepare: float
+    compile: float
+    train: float
+
+
+class Splits(Record):
+    """There are `count` of them. The undeclared fields are the sizes of the first one's parts."""
+
+    name: str
+    hash: str
+    count: int
+
+
+class Data(Record):
+    """The undeclared fields are the graph's counts of nodes, edges and so on."""
+
+    hash: str
+
+
+class FitRecord(Record):
     """A fitted filter's order, and its largest error as a share of the response's size."""
 
     order: int
     error: float
 
 
-@dataclass(frozen=True)
-class Circumstances:
-    """Facts that only training could tell. `rank` is how many frequencies were kept, if not all."""
-
-    seconds: dict[str, float]
-    parameters: int
-    lambda_max: float | None
-    rank: int | None
-    device: str
-    threads: int
-    fit: FitRecord | None = None
-
-
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(Record):
     """How a search went. `budget` is the trials that it planned, and `capped` says that time ran out first."""
 
-    name: str
+    name: str = ""
     trials: int
-    budget: int
-    capped: bool
+    budget: int | None = None
+    capped: bool = False
     chosen: dict[str, Any]
 
 
-def entry(outcome: Outcome) -> dict[str, Any]:
-    """A seed on a split, as an item of `runs`."""
-    scores = {f"{part}_{field}": score for part in outcome.scores for field, score in outcome.scores[part].items()}
-    course = {key: getattr(outcome, key) for key in ("epochs", "kept_epoch", "diverged", "stopped_early")}
-    if outcome.learned is not None:
-        course["learned"] = outcome.learned
-    return {"seed": outcome.seed, "split": outcome.split} | scores | course
+class Metrics(Result):
+    """The undeclared fields are each score's `Spread` over the runs, and the target's own findings.
 
+    Attributes:
+        measure: The key of the one that ranks this job. Without it, that is the problem's default.
+        stopped_early: How many runs did, as for `diverged`.
+        rank: How many frequencies were kept, if not all. With a rank or a `fit`, the filter is `approximate`.
+        configuration: A hash of all that decides the scores, but for the seeds.
+        settings: Those that took effect, by group.
+        overrides: The settings that were typed, as they were typed.
+    """
 
-@dataclass(frozen=True, eq=False)
-class Metrics:
-    settings: Settings
-    target: Target
-    splits: list[Split]
-    outcomes: list[Outcome]
-    circumstances: Circumstances
-    measure: str
-    split_hash: str
-    configuration: str
+    task: ClassVar[str] = "train"
+
+    model: str
+    K: int | None
+    problem: str = DEFAULT_PROBLEM
+    measure: str | None = None
+    stopped_early: int
+    diverged: int
     tuning: Tuning | None = None
+    seconds: Seconds
+    parameters: int
+    lambda_max: float | None
+    rank: int | None
+    fit: FitRecord | None = None
+    approximate: bool
+    device: str
+    threads: int
+    split: Splits
+    data: Data
+    versions: dict[str, str]
+    configuration: str
+    settings: dict[str, Any]
+    overrides: dict[str, str]
+    runs: Annotated[list[Run], Field(min_length=1)]
 
-    @cached_property
-    def findings(self) -> Findings:
-        breakdowns = [outcome.breakdown for outcome in self.outcomes if not outcome.diverged]
-        return self.target.findings(self.settings, self.splits, breakdowns)
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return measures_of(self.problem)
 
-    def json(self) -> dict[str, Any]:
-        settings = self.settings
-        graph = self.target.graph
-        keys = [f"{part}_{measure.field}" for measure in self.target.measures for part in ("test", "val", "train")]
-        runs = [dict.fromkeys(keys) | entry(outcome) for outcome in self.outcomes]
-        sizes = {part: len(items) for part, items in self.splits[0].parts.items()}
-        record = settings.record()
-        if isinstance(record["model"].get("space"), dict):  # it is no part of the model
-            del record["model"]["space"]
-        circumstances = asdict(self.circumstances)
-        if self.circumstances.fit is None:
-            del circumstances["fit"]
-        return {
-            "format": FORMAT,
-            "dataset": graph.name,
-            "model": settings.model.name,
-            "K": settings.effective_model.K,
-            "measure": self.measure,
-            **{key: summarise(runs, key) for key in keys},
-            **self.findings.fields,
-            **{key: sum(run[key] for run in runs) for key in ("stopped_early", "diverged")},
-            **({"tuning": asdict(self.tuning)} if self.tuning else {}),
-            **circumstances,
-            "approximate": self.circumstances.rank is not None or self.circumstances.fit is not None,
-            "split": {"name": settings.split.name, "hash": self.split_hash, "count": len(self.splits), **sizes},
-            "data": {"hash": graph.hash, **graph.facts},
-            "versions": versions(),
-            "configuration": self.configuration,
-            "settings": record | {"device": settings.device.model_dump()},
-            "overrides": settings.given,
-            "runs": runs,
-        }
+    @property
+    def default_measure(self) -> Measure:
+        return self.measures[0]
+
+    @property
+    def ranked_by(self) -> Measure:
+        by_key = {measure.key: measure for measure in self.measures}
+        return self.default_measure if self.measure is None else by_key[self.measure]
+
+    @property
+    def all_diverged(self) -> bool:
+        return all(run.diverged for run in self.runs)
+
+    def spread(self, score: str) -> Spread:
+        """Of the score with this name, such as `val_mae`."""
+        return summarise(observations(self.runs, score))
+
+    def content(self) -> dict[str, Any]:
+        content = super().content()
+        first = [key for key in (*HEAD, *self.undeclared) if key in content]
+        return dict.fromkeys(first) | content
+
+    @model_validator(mode="after")
+    def _check_the_groups(self) -> Self:
+        for group in NAMED_GROUPS:
+            values = self.settings.get(group)
+            if not isinstance(values, dict) or not isinstance(values.get("name"), str):
+                raise ValueError(f"it lacks settings.{group}.name")
+        return self
+
+    @model_validator(mode="after")
+    def _check_the_scores(self) -> Self:
+        if self.problem not in TARGETS:
+            raise ValueError(f"there is no problem {self.problem!r}, unless in a later gcn-run")
+        if self.measure not in (None, *(measure.key for measure in self.measures)):
+            raise ValueError(f"there is no measure {self.measure!r}, unless in a later gcn-run")
+        needed = (self.ranked_by.val, self.ranked_by.test)
+        for number, run in enumerate(self.runs):
+            for score in needed:
+                if score not in run.undeclared:
+                    raise ValueError(f"it lacks runs.{number}.{score}")
+        return self

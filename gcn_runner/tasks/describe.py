@@ -2,11 +2,11 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from gcn_runner.assembly import inputs
 from gcn_runner.data.graph import Graph
-from gcn_runner.files import write_json
-from gcn_runner.results.formats import FORMAT
+from gcn_runner.results.tasks import Description
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.catalog import target_of
 from gcn_runner.targets.target import Target
@@ -29,6 +29,6 @@ def _split_sizes(graph: Graph) -> dict[str, int | None]:
 def _run(target: Target, folder: Path) -> str:
     graph = target.graph
     labels = target.describe()
-    result = {"format": FORMAT, "dataset": graph.name, **graph.facts, **_split_sizes(graph), **labels.fields}
-    write_json(folder / "description.json", result)
+    fields: dict[str, Any] = graph.facts | _split_sizes(graph) | labels.fields
+    Description(dataset=graph.name, **fields).write(folder)
     return "\n".join([inputs.facts_line(graph), *labels.sentences])

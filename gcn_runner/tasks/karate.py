@@ -11,14 +11,15 @@ import torch
 from gcn_runner.assembly import inputs
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
-from gcn_runner.files import write_json
 from gcn_runner.nn.blocks import Blocks
 from gcn_runner.nn.layers import Layers, Tanh
 from gcn_runner.nn.network import Network
 from gcn_runner.ops.backend import Backend
 from gcn_runner.propagation.bind import bind
-from gcn_runner.results.formats import FORMAT
-from gcn_runner.results.statistics import spread_text, summarise
+from gcn_runner.reports.scores import spread_text
+from gcn_runner.results.record import ScoredRun, observations, spreads
+from gcn_runner.results.statistics import summarise
+from gcn_runner.results.tasks import Karate
 from gcn_runner.settings.model import Design, Options
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
@@ -119,23 +120,24 @@ def _run(settings: Settings, target: Target, split: Split, folder: Path) -> str:
     runs = []
     for chunk in train_all(lambda split: network, _rules(settings, epochs), target, [split], seeds):
         for outcome in chunk.outcomes:
-            runs.append({"seed": outcome.seed, "split": 0, measure.field: outcome.score("test", measure.field)})
-    summary = summarise(runs, measure.field)
-    if summary["mean"] is None:
+            score = {measure.field: outcome.score("test", measure.field)}
+            runs.append(ScoredRun(seed=outcome.seed, split=0, **score))
+    spread = summarise(observations(runs, measure.field))
+    if spread.mean is None:
         raise UserError("Training diverged. Lower train.lr.")
 
     steps = [step for step in DRAWN_AT if step < epochs] + [epochs]
-    result = {
-        "format": FORMAT,
-        "dataset": graph.name,
-        "epochs": epochs,
-        measure.field: summary,
-        "runs": runs,
-        "labels": graph.labels.tolist(),
-        "train": split.train.tolist(),
-        "embeddings": {str(step): _embedding(network, target, split, settings, step) for step in steps},
-        "overrides": settings.given,
-        "edges": np.transpose(graph.adjacency.nonzero()).tolist(),
-    }
-    write_json(folder / "karate.json", result)
-    return f"{measure.title.capitalize()} on the {len(others)} nodes that were not trained on: {spread_text(summary)}"
+    karate = Karate(
+        dataset=graph.name,
+        epochs=epochs,
+        **spreads(runs),
+        runs=runs,
+        labels=graph.labels.tolist(),
+        train=split.train.tolist(),
+        embeddings={str(step): _embedding(network, target, split, settings, step) for step in steps},
+        overrides=settings.given,
+        edges=np.transpose(graph.adjacency.nonzero()).tolist(),
+    )
+    karate.write(folder)
+    title = measure.title.capitalize()
+    return f"{title} on the {len(others)} nodes that were not trained on: {spread_text(measure, spread)}"

@@ -13,12 +13,13 @@ from gcn_runner.assembly import inputs
 from gcn_runner.assembly.inference import Inference, Module, infer, module_for
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
-from gcn_runner.files import write_json
 from gcn_runner.reports.node_tables import write_node_table
+from gcn_runner.reports.scores import spread_text
 from gcn_runner.results.checkpoint import Checkpoint
-from gcn_runner.results.formats import FORMAT
-from gcn_runner.results.statistics import spread_text, summarise
-from gcn_runner.results.stored import read_result
+from gcn_runner.results.metrics import Metrics
+from gcn_runner.results.record import ScoredRun, observations, spreads
+from gcn_runner.results.statistics import summarise
+from gcn_runner.results.tasks import Prediction
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.target import Scores, Target
@@ -62,25 +63,26 @@ class Predicting:
         runs = []
         for run in inference.runs:
             scores = {measure.test: run.scores.get(measure.field) for measure in target.measures}
-            runs.append({"seed": run.seed, "split": run.split, **scores})
-        summaries = {measure.test: summarise(runs, measure.test) for measure in target.measures}
+            runs.append(ScoredRun(seed=run.seed, split=run.split, **scores))
         labelled: Scores = {}
         if self.checkpoint.is_own(target.graph):
-            lines.append(self._retest_text(summaries))
+            lines.append(self._retest_text(runs))
         elif len(target.known_items):
             labelled = target.score(inference.outputs[target.known_items], target.known_items)
             lines.append(self._labelled_text(inference, labelled))
 
-        result = {
-            "format": FORMAT,
-            "dataset": target.graph.name,
-            "model": self.checkpoint.design.name,
-            "nodes": target.graph.nodes,
-            **summaries,
-            **{f"labelled_{measure.field}": labelled.get(measure.field) for measure in target.measures},
-            "runs": runs,
-        }
-        write_json(folder / "prediction.json", result)
+        labelled_scores: dict[str, Any] = {}
+        for measure in target.measures:
+            labelled_scores[f"labelled_{measure.field}"] = labelled.get(measure.field)
+        prediction = Prediction(
+            dataset=target.graph.name,
+            model=self.checkpoint.design.name,
+            nodes=target.graph.nodes,
+            **spreads(runs),
+            **labelled_scores,
+            runs=runs,
+        )
+        prediction.write(folder)
         return "\n".join(lines)
 
     def _write_tables(self, folder: Path, inference: Inference) -> list[str]:
@@ -99,9 +101,7 @@ class Predicting:
 
         channels = [f"h{channel}" for channel in range(inference.embeddings.shape[1])]
         write_node_table(folder / "embeddings.csv", answers, channels, inference.embeddings, {})
-        colouring = target.colouring(inference.outputs)
-        assert colouring and colouring.names
-        plot_embeddings(folder / "embeddings.png", inference.embeddings, colouring.values, colouring.names)
+        plot_embeddings(folder / "embeddings.png", inference.embeddings, target.colouring(inference.outputs))
         return [*lines, f"Embeddings of seed {inference.runs[0].seed}: embeddings.csv, embeddings.png"]
 
     def _parts_of_nodes(self) -> Sequence[str]:
@@ -115,11 +115,11 @@ class Predicting:
                 parts[items, number] = part
         return [";".join(row) if any(row) else "" for row in parts.tolist()]
 
-    def _retest_text(self, summaries: dict[str, dict[str, Any]]) -> str:
+    def _retest_text(self, runs: Sequence[ScoredRun]) -> str:
         """The test score as it comes out now. It warns where that is not what the run stored."""
         for measure in self.target.measures:
             stored = self._stored_score(measure)
-            now = summaries[measure.test]["mean"]
+            now = summarise(observations(runs, measure.test)).mean
             if stored is None or now is None or math.isclose(stored, now, rel_tol=ROUNDING, abs_tol=1e-6):
                 continue
             log.warning(
@@ -131,12 +131,13 @@ class Predicting:
             )
             break
         measure = self.target.measures[0]
-        return f"Test {measure.title} {spread_text(summaries[measure.test])}"
+        spread = summarise(observations(runs, measure.test))
+        return f"Test {measure.title} {spread_text(measure, spread)}"
 
     def _stored_score(self, measure: Measure) -> float | None:
         """A checkpoint serves without the `metrics.json` beside it."""
         try:
-            return read_result(self.checkpoint.folder, "train").get(measure.test, {}).get("mean")
+            return Metrics.read(self.checkpoint.folder).spread(measure.test).mean
         except (FileNotFoundError, UserError):
             return None
 

@@ -10,11 +10,10 @@ import numpy as np
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.responses import ModelResponse, chosen_response, trained_response
 from gcn_runner.data.graph import UNLABELLED, Graph
-from gcn_runner.files import write_json
 from gcn_runner.reports.plots.spectrum import plot_spectrum
 from gcn_runner.reports.spectrum import spectrum_text
+from gcn_runner.results import tasks as records
 from gcn_runner.results.checkpoint import Checkpoint
-from gcn_runner.results.formats import FORMAT
 from gcn_runner.results.response import learned_response
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral import catalog, derivation, survey
@@ -80,7 +79,6 @@ class Spectrum:
     def run(self, folder: Path) -> str:
         basis = self._basis(self_loops=0.0)
         result = {
-            "format": FORMAT,
             "dataset": self.graph.name,
             "data": {"hash": self.graph.hash, **self.graph.facts},
             **self._of_graph(basis),
@@ -89,7 +87,7 @@ class Spectrum:
             **self._of_model(),
         }
         plots = plot_spectrum(folder, result)
-        write_json(folder / "spectrum.json", result)
+        records.Spectrum.model_validate(result).write(folder)
         return spectrum_text(result, plots)
 
     def _basis(self, self_loops: float) -> Eigenbasis | None:

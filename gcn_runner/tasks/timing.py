@@ -13,9 +13,9 @@ from gcn_runner.assembly.models import Blueprint, backend_of, blueprint_of, buil
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
-from gcn_runner.files import write_json
 from gcn_runner.ops.layout import lay_out
-from gcn_runner.results.formats import FORMAT, versions
+from gcn_runner.results.formats import versions
+from gcn_runner.results.tasks import Timing
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.catalog import target_of
 from gcn_runner.targets.target import Target
@@ -68,21 +68,20 @@ def _run(settings: Settings, blueprint: Blueprint, target: Target, folder: Path)
             times.append(result_of(pool.submit(_seconds_per_epoch, lesson, seed, layout.threads, pool.tick)))
     seconds = float(np.mean(times))
 
-    result = {
-        "format": FORMAT,
-        "dataset": graph.name,
-        "model": design.name,
-        "K": design.K,
+    timing = Timing(
+        dataset=graph.name,
+        model=design.name,
+        K=design.K,
         **graph.facts,
-        "epochs": settings.train.epochs,
-        "runs": settings.runs,
-        "seconds_per_epoch": seconds,
-        "device": str(model.backend.device),
-        "threads": model.backend.threads,
-        "versions": versions(),
-        "overrides": settings.given,
-    }
-    write_json(folder / "timing.json", result)
+        epochs=settings.train.epochs,
+        runs=settings.runs,
+        seconds_per_epoch=seconds,
+        device=str(model.backend.device),
+        threads=model.backend.threads,
+        versions=versions(),
+        overrides=settings.given,
+    )
+    timing.write(folder)
     return f"{seconds:.3g} s per epoch on {graph.facts['edges']:,} edges"
 
 

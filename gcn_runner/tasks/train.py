@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
 from gcn_runner.assembly import inputs
@@ -11,12 +10,13 @@ from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Trained, Training
 from gcn_runner.data.graph import Graph
-from gcn_runner.files import write_json, write_text
+from gcn_runner.files import write_text
 from gcn_runner.reports.cautions import warn
 from gcn_runner.reports.closing import closing_text
 from gcn_runner.results.checkpoint import Checkpoint
-from gcn_runner.results.history import history_writer
-from gcn_runner.results.metrics import Metrics, Tuning, entry
+from gcn_runner.results.finished import FinishedTraining
+from gcn_runner.results.history import HistoryWriter
+from gcn_runner.results.metrics import Metrics, Tuning
 from gcn_runner.results.saving import CheckpointWriter
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.catalog import target_of
@@ -66,41 +66,42 @@ class Work:
     def _train_and_report(self, folder: Path | None, tuning: Tuning | None) -> str:
         training = self.training
         trained = self._train(folder)
-        self.metrics = Metrics(
+        finished = FinishedTraining(
             settings=training.settings,
             target=training.target,
             splits=training.splits,
             outcomes=trained.outcomes,
             circumstances=trained.circumstances,
-            measure=training.measure.key,
+            measure=training.measure,
             split_hash=training.split_hash,
             configuration=training.configuration,
             tuning=tuning,
         )
-        result = self.metrics.json()
+        self.metrics = finished.metrics
         if folder:
-            write_json(folder / "metrics.json", result)
-        warn(self.metrics)
-        return closing_text(result)
+            self.metrics.write(folder)
+        if folder and finished.findings.scatters:
+            from gcn_runner.reports.plots.agreement import plot_agreement  # matplotlib is slow to load
+
+            plot_agreement(folder / "predicted.png", finished.findings.scatters)
+        warn(finished)
+        return closing_text(finished)
 
     def _train(self, folder: Path | None) -> Trained:
         """Each chunk's histories and weights are stored as it ends."""
         training = self.training
         settings = training.settings
         writer = CheckpointWriter(folder, self._held) if settings.save_weights else None
-        with ExitStack() as stack:
-            write_history = None
-            if folder:
-                columns = list(history_columns(training.target, settings.train))
-                write_history = stack.enter_context(history_writer(folder, columns))
+        history = HistoryWriter(folder, list(history_columns(training.target, settings.train))) if folder else None
 
-            def keep(chunk: Chunk) -> None:
-                if write_history:
-                    write_history([entry(run) for run in chunk.outcomes], [run.history for run in chunk.outcomes])
-                if writer:
-                    writer.add(chunk)
+        def keep(chunk: Chunk) -> None:
+            if history:
+                for outcome in chunk.outcomes:
+                    history.add(outcome.split, outcome.seed, outcome.history)
+            if writer:
+                writer.add(chunk)
 
-            trained = training.run(keep)
+        trained = training.run(keep)
         if writer:
             blueprint = training.blueprint
             self.checkpoint = writer.close(

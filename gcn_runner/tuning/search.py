@@ -117,7 +117,13 @@ class Search:
         _warn_of_lost_trials(bench)
         lines.append(_closing_line(bench, best))
         defaults = self._defaults()
-        tuning = Tuning(settings.tune.name, len(bench.trials), bench.planned, bench.capped, self._chosen(best))
+        tuning = Tuning(
+            name=settings.tune.name,
+            trials=len(bench.trials),
+            budget=bench.planned,
+            capped=bench.capped,
+            chosen=self._chosen(best),
+        )
         training = self._as_the_jobs_own(bench.training(best.applied))
         return Winner(training, tuning, trials_table(bench, defaults), "\n".join(lines), journal.forget)
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from command import ROOT
+from command import ROOT, SMALL
 
 from gcn_runner.errors import UserError
 from gcn_runner.results.formats import RESULT_FILES
@@ -24,9 +24,25 @@ def edit(path, change):
     path.write_text(json.dumps(content))
 
 
-def test_every_sample_is_whole():
-    found = [(p.parent, task) for task, name in RESULT_FILES.items() if task != "report" for p in SAMPLE.rglob(name)]
-    assert [require_whole(folder, task)["format"] for folder, task in found] == [1] * 8
+def stored_results():
+    for task, name in RESULT_FILES.items():
+        if task != "report":
+            for path in sorted(SAMPLE.parent.glob(f"format-*/**/{name}")):
+                yield pytest.param(path, task, id=path.relative_to(SAMPLE.parent).as_posix())
+
+
+@pytest.mark.parametrize(("path", "task"), list(stored_results()))
+def test_a_sample_is_whole_and_its_record_keeps_every_field(path, task):
+    assert require_whole(path.parent, task).content() == json.loads(path.read_bytes())
+
+
+def test_a_new_run_has_every_field_of_an_old_one(gcn):
+    new = gcn(*SMALL, "train.epochs=2").json()
+    old = json.loads((SAMPLE.parent / "format-2/module/run/metrics.json").read_bytes())
+    assert set(old) <= set(new)
+    for key in ("test_acc", "seconds", "split", "data", "settings"):
+        assert set(old[key]) <= set(new[key])
+    assert set(old["runs"][0]) <= set(new["runs"][0])
 
 
 @pytest.mark.parametrize(
@@ -38,7 +54,10 @@ def test_every_sample_is_whole():
         (lambda metrics: metrics["runs"][0].update(test_acc="high"), "runs.0.test_acc is not valid"),
         (lambda metrics: metrics["runs"][0].update(test_acc=float("nan")), "runs.0.test_acc is not valid"),
         (lambda metrics: metrics.update(settings=[]), "settings is not valid"),
-        (lambda metrics: metrics.update(measure="auc"), "lacks val_roc_auc"),
+        (lambda metrics: metrics.update(measure="auc"), "lacks runs.0.val_roc_auc"),
+        (lambda metrics: metrics.update(measure="mystery"), "no measure 'mystery'"),
+        (lambda metrics: metrics.update(problem="mystery"), "no problem 'mystery'"),
+        (lambda metrics: metrics["settings"].pop("train"), "lacks settings.train"),
     ],
 )
 def test_a_fault_in_the_metrics_is_named(run, change, saying):
@@ -75,4 +94,4 @@ def test_a_checkpoint_that_lacks_a_key_or_is_gone_is_named(run, key):
 def test_a_run_whose_seeds_all_diverged_is_whole(run):
     edit(run / "metrics.json", lambda metrics: [own.update(diverged=True) for own in metrics["runs"]])
     edit(run / "checkpoint.json", lambda index: [r.update(diverged=True) for p in index["weights"] for r in p["runs"]])
-    assert len(require_whole(run, "train")["runs"]) == 2
+    assert len(require_whole(run, "train").runs) == 2

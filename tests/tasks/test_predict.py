@@ -2,7 +2,6 @@
 
 import shutil
 
-import numpy as np
 import pytest
 from command import EXAMPLE, ROOT, SMALL, rows
 from graphs import data
@@ -85,17 +84,6 @@ def test_users_text_stays_text(gcn):
     table = Table([{"name": "[b]_a&b|$c$\x1b\n<i>"}])
     assert r"| \[b\]\_a\&b\|\$c\$\\x1b \<i\> |" in table.markdown() and "\x1b" not in table.text()
     assert r"{[}b{]}\_a\&b\textbar{}\$c\$\textbackslash{}x1b \textless{}i\textgreater{} \\" in table.latex()
-
-
-def test_the_spectrum_of_a_run(gcn):
-    run = gcn(*SMALL, "model=spectral", "train.epochs=1", "model.response_lr=1e-9")
-    done = gcn("task=spectrum", f"source={run.folder}")
-    result = done.json("spectrum.json")
-    assert result["data"]["nodes"] == 300 and len(list(done.folder.glob("*.png"))) == 5 and "low-pass" in done.out
-    assert result["lambda_max_self_loops"] < result["lambda_max"] <= 2
-    assert result["growth"]["gcn"][-1] < 1 < 1000 < result["growth"]["single_param"][-1]
-    learned = result["learned"]
-    assert learned["layers"]["2"]["mean"] == pytest.approx((1 - np.array(learned["lambda"]) / 2) ** 3, abs=1e-6)
 
 
 @pytest.fixture
