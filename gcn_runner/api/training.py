@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from gcn_runner.api.arguments import module_of, words_of
 from gcn_runner.api.result import Result, ordinary_tensors, result_of
 from gcn_runner.data.graph import Graph
-from gcn_runner.data.readers.in_memory import from_python, to_pyg
+from gcn_runner.data.readers.in_memory import from_python
+from gcn_runner.data.readers.pyg_data import to_pyg
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import InMemory, Scaling
 

@@ -98,7 +98,7 @@ class UnknownIds:
         cells = [self.sheet.cell(0, column) for column in self.columns]
         if any(map(is_number, cells)):
             return None
-        mentions = " OR ".join(f"c{column} IN $cells::VARCHAR[]" for column in self.columns)
+        mentions = " OR ".join(f"list_contains($cells, c{column})" for column in self.columns)
         if self.sheet.scalar(f"SELECT count(*) FROM {self.sheet.data} WHERE {mentions}", {"cells": cells}) > 1:
             return None
         return f"{HEADER} If it is an edge, set dataset.header=false."

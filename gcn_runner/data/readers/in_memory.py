@@ -12,11 +12,9 @@ from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers.arrays import Edges, Named
-from gcn_runner.data.readers.pyg_data import as_array, edges_of_data, from_pyg, is_tensor, to_pyg
+from gcn_runner.data.readers.pyg_data import as_array, edges_of_data, from_pyg, is_tensor
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Columns
-
-__all__ = ["adjacency_of", "from_pyg", "from_python", "to_pyg"]
 
 
 def from_python(

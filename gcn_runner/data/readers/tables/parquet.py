@@ -20,7 +20,7 @@ from gcn_runner.machine import require_memory
 
 SUFFIXES = (".parquet", ".pq")
 UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
-BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+BLANK_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL")  # the second is how DuckDB 1.4 writes one
 # Folders of these table formats also keep the files of rows that were deleted.
 VERSION_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 
@@ -99,7 +99,7 @@ def _partition(file: Path) -> dict[str, str]:
     for folder in file.parent.parts:
         name, sign, value = folder.partition("=")
         if name and sign:
-            partition[unquote(name)] = "" if value == BLANK_PARTITION else unquote(value)
+            partition[unquote(name)] = "" if value in BLANK_PARTITIONS else unquote(value)
     return partition
 
 
