@@ -29,6 +29,12 @@ def graphs_dir():
     return _real_data(data.parent / "graphs", "minesweeper.npz")
 
 
+@pytest.fixture(scope="session")
+def mnist_dir():
+    data = Path(os.environ.get("GCN_RUNNER_DATA", "unset")).absolute()
+    return _real_data(data.parent / "mnist", "t10k-images-idx3-ubyte.gz")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_dir(tmp_path_factory):
     """One cache for the whole test run, which parallel workers share. It is fresh, unless the caller names one."""

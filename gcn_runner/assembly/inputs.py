@@ -27,7 +27,7 @@ FETCHING_KEYS = ("url", "timeout")
 ADJUSTING_KEYS = (*FETCHING_KEYS, "scaling")
 # Settings that a new file takes over from the stored run's, if both are of one of these kinds.
 INHERITED_KEYS = ("id", "label", "source", "target", "weight", "unlabelled", "adjacency")
-INHERITING_KINDS = ("csv", "file")
+INHERITING_KINDS = ("csv", "file", "signals")
 
 
 def training_graph(settings: Settings) -> Graph:
@@ -147,8 +147,4 @@ def _shipped_settings(name: str) -> dict[str, Any]:
 
 
 def facts_line(graph: Graph) -> str:
-    facts = graph.facts
-    return (
-        f"{graph.name}: {facts['nodes']:,} nodes, {facts['edges']:,} edges, {facts['self_loops']:,} self-loops, "
-        f"{facts['isolated']:,} isolated, {facts['features']:,} features, {facts['classes']:,} classes"
-    )
+    return f"{graph.name}: {graph.summary}, {graph.facts['classes']:,} classes"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,9 +14,7 @@ from gcn_runner.data.neighbours import nearest_neighbours, random_like
 from gcn_runner.data.wording import counted, natural, some
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays, fingerprint
-
-if TYPE_CHECKING:
-    from gcn_runner.settings.datasets import SignalOptions
+from gcn_runner.settings.datasets import SignalOptions
 
 KIND = "signals"  # of their treatment
 
@@ -84,7 +82,7 @@ class Signals(Graph):
 
 
 def treatment_of(
-    dataset: "SignalOptions", nodes: Sequence[str], channels: int, domain: sp.csr_array | None
+    dataset: SignalOptions, nodes: Sequence[str], channels: int, domain: sp.csr_array | None
 ) -> dict[str, Any]:
     graph = {"neighbours": dataset.neighbours} if domain is None else {"edges": matrix_hash(domain)}
     return {
@@ -97,9 +95,13 @@ def treatment_of(
     }
 
 
+def is_for_signals(treatment: Mapping[str, Any]) -> bool:
+    return treatment["kind"] == KIND
+
+
 def require_same_nodes(treatment: Mapping[str, Any], name: str, nodes: Sequence[str], channels: int) -> None:
     """Refuse signals that a stored model, which has this `treatment`, cannot read."""
-    if treatment["kind"] != KIND:
+    if not is_for_signals(treatment):
         raise UserError(f"The model was trained on the nodes of a graph, and {name} has signals.")
     if lacking := sorted(set(treatment["nodes"]) - set(nodes), key=natural):
         raise UserError(f"{name} lacks {counted(len(lacking), 'node')} that the model reads: {some(lacking)}.")

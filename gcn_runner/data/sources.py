@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gcn_runner.data import features
+from gcn_runner.data import features, signals
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph, is_labelled
 from gcn_runner.data.labels import LabelArray, LabelReader
-from gcn_runner.data.readers import heterophilous, planetoid, pyg, synthetic, whole_file
+from gcn_runner.data.readers import heterophilous, mnist, planetoid, pyg, synthetic, whole_file
 from gcn_runner.errors import UserError
 from gcn_runner.settings import datasets
 
@@ -21,6 +21,8 @@ def load_graph(
     """
     if treatment is not None:
         reader = reader.lenient()
+        if signals.is_for_signals(treatment) and not isinstance(dataset, datasets.SignalOptions):
+            raise UserError("The model was trained on signals.\nGive it new examples with dataset=signals.")
     match dataset:
         case datasets.Csv():
             from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB
@@ -36,6 +38,12 @@ def load_graph(
             return heterophilous.read_heterophilous(dataset, data_dir, treatment, reader)
         case datasets.Planetoid():
             return _relabelled(planetoid.read_planetoid(dataset, data_dir, cache_dir, treatment), reader)
+        case datasets.Mnist():
+            return _relabelled(mnist.read_mnist(dataset, data_dir, treatment), reader)
+        case datasets.SignalFiles():
+            from gcn_runner.data.readers.signals.files import read_signals  # imports DuckDB
+
+            return read_signals(dataset, treatment, reader)
         case datasets.Sbm():
             return _relabelled(synthetic.sbm(dataset, treatment), reader)
         case datasets.Karate():

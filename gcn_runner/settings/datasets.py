@@ -15,6 +15,9 @@ def _listed(value: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Scaling = Literal["auto", "rows", "standard", "none"]
 SCALINGS: tuple[str, ...] = get_args(Scaling)
+Missing = Literal["error", "drop", "add"]
+Separator = Literal["auto", "comma", "semicolon", "tab", "space", "pipe"]
+Decimal = Literal["auto", "point", "comma"]
 
 
 class Published(Group):
@@ -76,13 +79,13 @@ class Csv(Columns):
     nodes: AbsolutePath | None
     edges: AbsolutePath | None
     feature_file: AbsolutePath | None = None
-    missing: Literal["error", "drop", "add"] = "error"
+    missing: Missing = "error"
     id: str
     source: str
     target: str
     encoding: str
-    separator: Literal["auto", "comma", "semicolon", "tab", "space", "pipe"]
-    decimal: Literal["auto", "point", "comma"]
+    separator: Separator
+    decimal: Decimal
     header: bool | None
 
 
@@ -106,6 +109,44 @@ class Pyg(Group):
     scaling: Scaling
 
 
+class SignalOptions(Group):
+    """What every source of signals has."""
+
+    scaling: Literal["auto", "standard", "none"]
+    neighbours: Annotated[Count, Field(le=1000)]
+    random_graph: bool
+
+
+class Mnist(Published, SignalOptions):
+    name: Literal["mnist"]
+
+
+class SignalFiles(SignalOptions):
+    """A table or arrays with a row for each example, and perhaps the edges between its columns."""
+
+    name: Literal["signals"]
+    signals: AbsolutePath | None
+    edges: AbsolutePath | None
+    missing: Missing
+    id: str | None
+    label: str | tuple[str, ...] | None
+    split: str | None
+    source: str
+    target: str
+    weight: str | None
+    features: Names | None
+    unlabelled: Names
+    encoding: str
+    separator: Separator
+    decimal: Decimal
+    header: bool | None
+
+    def as_tables(self) -> Csv:
+        """The same settings, for the code that reads tables of nodes and edges."""
+        shared = {key: value for key, value in self if key in Csv.model_fields}
+        return Csv.model_validate(shared | {"name": "csv", "nodes": self.signals, "id": self.id or "auto"})
+
+
 class InMemory(Group):
     """A graph that came through the Python API."""
 
@@ -114,5 +155,6 @@ class InMemory(Group):
 
 
 Dataset = Annotated[
-    Planetoid | Heterophilous | Karate | Sbm | Uniform | Csv | File | Npz | Pyg | InMemory, Field(discriminator="name")
+    Planetoid | Heterophilous | Karate | Sbm | Uniform | Csv | File | Npz | Pyg | Mnist | SignalFiles | InMemory,
+    Field(discriminator="name"),
 ]

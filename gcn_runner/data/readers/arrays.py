@@ -127,7 +127,7 @@ def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, reader: L
     notes = list(raw.notes)
     adjacency = raw.edges.adjacency(notes)
     labels = reader.read_array(_label_array(raw), notes)
-    masks = {part: _mask_rows(mask, raw.nodes) for part, mask in raw.masks.items()}
+    masks = {part: mask_rows(mask, raw.nodes) for part, mask in raw.masks.items()}
     splits = splits_of(masks, is_labelled(labels.values), raw.name, notes)
     node_features, treatment = _features(raw, scaling, treatment, notes)
     return Graph(
@@ -149,7 +149,7 @@ def _label_array(raw: RawGraph) -> LabelArray:
     return LabelArray(raw.y.name, raw.y.values, raw.nodes, raw.class_names)
 
 
-def _mask_rows(mask: Named, nodes: int) -> np.ndarray:
+def mask_rows(mask: Named, nodes: int) -> np.ndarray:
     """`[splits, nodes]` booleans."""
     rows = np.atleast_2d(mask.dense().numeric())
     if rows.ndim != 2 or nodes not in rows.shape or not np.isin(rows, (0, 1)).all():

@@ -50,9 +50,11 @@ def raw_graph(file: ArrayFile, label: str | None = AUTO, adjacency: str = AUTO) 
     y = None if label in (AUTO, None) else file.take(str(label))
     links = None if adjacency == AUTO else _named_links(file, adjacency)
     x = _usual_array(file, CSR_FEATURES, FEATURES)
-    links = links or _usual_links(file)
+    links = links or usual_links(file)
+    if links is None:
+        raise _no_edges(file)
     y = y or _usual_array(file, CSR_LABELS, LABELS)
-    masks, node_lists = _split_arrays(file)
+    masks, node_lists = split_arrays(file)
 
     notes: list[str] = []
     first_node = _first_node(file, links, list(node_lists.values()), notes)
@@ -77,7 +79,7 @@ def _usual_array(file: ArrayFile, csr_prefixes: Sequence[str], names: Sequence[s
     return file.take_first(names)
 
 
-def _usual_links(file: ArrayFile) -> Edges | EdgeList:
+def usual_links(file: ArrayFile) -> Edges | EdgeList | None:
     if prefix := file.find_csr(CSR_MATRICES):
         return _csr_edges(file, prefix)
     if key := file.find(EDGE_LISTS):
@@ -89,7 +91,7 @@ def _usual_links(file: ArrayFile) -> Edges | EdgeList:
             return _edges_between(file, source_key, target_key)
     if key := file.find(MATRICES):
         return Edges.of_matrix(_take_edges(file, key))
-    raise _no_edges(file)
+    return None
 
 
 def _named_links(file: ArrayFile, name: str) -> Edges | EdgeList:
@@ -154,7 +156,7 @@ def _is_square(shape: tuple[int, ...] | None) -> bool:
     return shape is not None and len(shape) == 2 and shape[0] == shape[1] > 1
 
 
-def _split_arrays(file: ArrayFile) -> tuple[dict[str, Named], dict[str, Named]]:
+def split_arrays(file: ArrayFile) -> tuple[dict[str, Named], dict[str, Named]]:
     """The parts of a split that are masks, and those that are lists of node numbers."""
     masks = {}
     node_lists = {}

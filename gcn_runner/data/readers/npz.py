@@ -4,6 +4,8 @@ import math
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -22,9 +24,15 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, to
 
 
 def raw_npz(path: Path, file: IO[bytes], label: str | None = AUTO, adjacency: str = AUTO) -> RawGraph:
+    with arrays_in(path, file) as arrays:
+        return raw_graph(arrays, label, adjacency)
+
+
+@contextmanager
+def arrays_in(path: Path, file: IO[bytes]) -> Iterator[ArrayFile]:
     try:
         with zipfile.ZipFile(file) as archive:
-            return raw_graph(_NpzFile(path, archive), label, adjacency)
+            yield _NpzFile(path, archive)
     except UserError:
         raise
     except DAMAGE as error:

@@ -49,6 +49,23 @@ def read_edges(sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]) -> tuple[
     return symmetrized(ends[:, kept], weights, len(ids.names), sheet.place, notes), ids
 
 
+def read_all_edges(
+    sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]
+) -> tuple[sp.csr_array, list[str], np.ndarray]:
+    """The adjacency matrix on the ids and any others that the edges name, those names, and whether an edge has each."""
+    columns = _roles(sheet, dataset, notes)
+    ends = _nodes_at_ends(sheet, columns)
+    if (ends < 0).any():
+        _list_strangers(sheet, columns)
+        adding = dataset.model_copy(update={"missing": "add"})
+        notes += UnknownIds(sheet, columns.ends, ends, ids, adding).require_meant()
+        ids = ids.extended("strangers")
+        ends = _nodes_at_ends(sheet, columns)
+    weights = None if columns.weight is None else _weights(sheet, columns.weight, columns, dataset.decimal)
+    nodes = len(ids.names)
+    return symmetrized(ends, weights, nodes, sheet.place, notes), ids.names, np.isin(np.arange(nodes), ends)
+
+
 def _nodes_at_ends(sheet: Sheet, columns: EdgeRoles) -> np.ndarray:
     """`[2, edges]`, with -1 for an unknown id."""
     return np.stack([sheet.positions(column, "ids") for column in columns.ends])

@@ -35,6 +35,13 @@ def node_sheet(sheet: Sheet, dataset: Csv, notes: list[str]) -> Sheet:
     return _table_from(sheet, header, has_header=True, notes=notes)
 
 
+def named_sheet(sheet: Sheet, dataset: Csv, notes: list[str]) -> Sheet:
+    """For a table that has to have a header, though its names may be numbers."""
+    if not sheet.top:
+        raise UserError(f"{sheet.path} is empty.\nIt needs a header, and a row for each example.")
+    return _table_from(sheet, _likeliest_header(sheet.top, dataset), has_header=True, notes=notes)
+
+
 def _likeliest_header(rows: Sequence[Row], dataset: Csv) -> int:
     most = max(len(_filled(row)) for row in rows)
     fullest = next(index for index, row in enumerate(rows) if _named_columns(row) >= most)
