@@ -52,7 +52,8 @@ def result_of(
     names = tuple(checkpoint.index.output_names)
     content = metrics.content()
     if metrics.all_diverged:
-        return Result(content, names, np.full((content["data"]["nodes"], len(names)), np.nan))
+        rows = content["data"].get("examples", content["data"]["nodes"])
+        return Result(content, names, np.full((rows, len(names)), np.nan))
     predict = partial(_predictions, checkpoint, settings, module)
     if graph is None:
         return Result(content, names, np.empty((0, len(names))), predict)

@@ -40,6 +40,11 @@ def require_suited(design: Design, filter: Filter | None, train: Train, graph: G
         raise UserError("train.consistency drops whole nodes' features, which for signals would be whole examples.")
 
 
+def require_nodes(graph: Graph, task: str) -> None:
+    if isinstance(graph, Signals):
+        raise UserError(f"task={task} is for the nodes of a graph, and {graph.name} has many signals on one.")
+
+
 def signal_network(design: Design, filter: Filter, graph: Graph, outputs: int, backend: "Backend") -> "Network":
     """`graph` is signals as one split sees them. If they come from a checkpoint, so does the coarsening."""
     from gcn_runner.nn.signal_network import SignalNetwork

@@ -12,10 +12,11 @@ import numpy as np
 from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
 from gcn_runner.assembly.losses import OwnLoss, own_loss
 from gcn_runner.assembly.models import Blueprint, backend_of, build
+from gcn_runner.assembly.signals import require_suited, split_constants
 from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
-from gcn_runner.files import fingerprint
+from gcn_runner.files import Arrays, fingerprint
 from gcn_runner.results.finished import Circumstances
 from gcn_runner.results.metrics import Seconds
 from gcn_runner.results.saving import Binding
@@ -40,7 +41,11 @@ class Trained(NamedTuple):
 
 
 class SplitModels:
-    """Gives the model for each split. It is built anew only for a split that sees another graph than the last."""
+    """Gives the model for each split. It is built anew only for a split that sees another graph than the last.
+
+    Attributes:
+        constants: For each split so far, what its runs need besides their weights.
+    """
 
     model: "Model"
     propagator: "Propagator | None"
@@ -50,6 +55,7 @@ class SplitModels:
         self._backend = backend
         self._split: Split | None = None
         self._graph: Graph | None = None
+        self.constants: dict[Split, Arrays] = {}
 
     def __call__(self, split: Split) -> "Model":
         if split is not self._split:
@@ -66,6 +72,7 @@ class SplitModels:
             self.model, self.propagator = build(
                 training.blueprint, graph, training.target.outputs, self._backend, training.settings.cache_dir
             )
+        self.constants[split] = split_constants(graph, self.propagator)
         self._split = split
         self._graph = graph
 
@@ -80,6 +87,7 @@ class Training:
     search: str | None = None  # identifies the search that chose the settings, if one did
 
     def __post_init__(self) -> None:
+        require_suited(self.blueprint.design, self.blueprint.filter, self.settings.train, self.graph)
         self.target.check(self.settings.train, self.splits)
 
     @property
@@ -168,5 +176,8 @@ class Training:
             threads=backend.threads,
             fit=fit_record(propagator.filter, tolerance, outcomes) if propagator else None,
         )
-        binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
+        binding = None
+        if propagator:
+            by_split = [models.constants[split] for split in self.splits]
+            binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max, by_split)
         return Trained(outcomes, circumstances, binding, sample)

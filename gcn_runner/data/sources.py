@@ -23,6 +23,8 @@ def load_graph(
         reader = reader.lenient()
         if signals.is_for_signals(treatment) and not isinstance(dataset, datasets.SignalOptions):
             raise UserError("The model was trained on signals.\nGive it new examples with dataset=signals.")
+    if isinstance(dataset, datasets.SignalOptions) and not reader.uses_labels:
+        raise UserError(f"dataset={dataset.name} has a label for each signal, and this problem= predicts no labels.")
     match dataset:
         case datasets.Csv():
             from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB

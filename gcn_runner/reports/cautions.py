@@ -9,7 +9,7 @@ from gcn_runner.training.records import EARLY, Outcome
 
 log = logging.getLogger(__name__)
 
-USERS_DATA = ("csv", "npz", "pyg", "file", "python")
+USERS_DATA = ("csv", "npz", "pyg", "file", "signals", "python")
 
 
 def is_users_data(settings: Settings) -> bool:

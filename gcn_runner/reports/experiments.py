@@ -41,9 +41,9 @@ def by_dataset(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: dataset_order(row.dataset))
 
 
-def departures(rows: Sequence[Row], standard: str = "the paper's protocol") -> list[str]:
-    """A note on any setting that the user has changed."""
-    typed = {key for row in rows for key in row.metrics.overrides}
+def departures(rows: Sequence[Row], standard: str = "the paper's protocol", swept: Sequence[str] = ()) -> list[str]:
+    """A note on any setting that the user has changed. Those that the experiment has `swept` are its own."""
+    typed = {key for row in rows for key in row.metrics.overrides} - set(swept)
     changed = sorted(key for key in typed if key.startswith(PROTOCOL_KEYS))
     if not changed:
         return []

@@ -23,9 +23,9 @@ class Description(Result):
     task: ClassVar[str] = "describe"
 
     nodes: int
-    edges: int
-    self_loops: int
-    isolated: int
+    edges: int | None  # signals that come without edges have none until they are split
+    self_loops: int | None
+    isolated: int | None
     unlabelled: int
     features: int
     train: int | None

@@ -10,6 +10,7 @@ import numpy as np
 
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.models import Blueprint, backend_of, blueprint_of, build
+from gcn_runner.assembly.signals import require_nodes, require_suited
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
@@ -31,6 +32,8 @@ def prepare(settings: Settings) -> Job:
     if design.portfolio:
         raise UserError("task=timing times one model, and model=auto is a search among several. Name one.")
     graph = inputs.graph_of(settings)
+    require_nodes(graph, settings.task)
+    require_suited(design, blueprint.filter, settings.train, graph)
     identity = [graph.hash, _record(settings), settings.device.model_dump(), settings.seed, settings.runs]
     order = "" if design.K is None else f" K={design.K}"
     title = f"{graph.name} {design.name}{order} {graph.facts['edges']} edges"
@@ -94,4 +97,4 @@ def _seconds_per_epoch(lesson: Lesson, seed: int, threads: int, tick: Callable[[
 
     with lesson.model.backend.ops(threads) as ops:
         fit(ops, lesson, np.array([seed]), note_the_time)
-    return (ends[-1] - ends[0]) / max(1, len(ends) - 1)
+    return lesson.steps_per_epoch * (ends[-1] - ends[0]) / max(1, len(ends) - 1)
