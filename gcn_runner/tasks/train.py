@@ -9,6 +9,7 @@ from gcn_runner.assembly import inputs
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Trained, Training
+from gcn_runner.assembly.verification import verify
 from gcn_runner.data.graph import Graph
 from gcn_runner.files import write_text
 from gcn_runner.reports.cautions import warn
@@ -107,6 +108,8 @@ class Work:
             self.checkpoint = writer.close(
                 settings, blueprint.design, blueprint.code_hash, training.target, training.splits, trained.binding
             )
+            if trained.sample:
+                verify(self.checkpoint, trained.sample, training.target, settings, blueprint.module)
         return trained
 
 

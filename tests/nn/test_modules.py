@@ -188,3 +188,28 @@ def test_nan_on_test_nodes_alone_is_not_scored(caplog):
     net = module(lambda self, x, edge_index: torch.cat([self.linear(x)[:-1], torch.full((1, 3), torch.nan)]))
     assert train(masked_data(), *BRIEF, model=net).metrics["test_acc"]["mean"] is None
     assert "NaN or infinity for 1 of the 90 nodes" in caplog.text
+
+
+def warming_up(self, x, edge_index):
+    if self.training:
+        self.steps = torch.ones(()) if self.steps is None else self.steps + 1
+    return self.linear(x) * (0.5 if self.steps is None else 0.5 + self.steps)
+
+
+KEPT_IN = {
+    "a number": (lambda self, *sizes: setattr(self, "steps", 0), False),
+    "a tensor": (lambda self, *sizes: setattr(self, "steps", torch.zeros(())), False),
+    "a transient buffer": (
+        lambda self, *sizes: self.register_buffer("steps", torch.zeros(()), persistent=False),
+        False,
+    ),
+    "a buffer that starts as None": (lambda self, *sizes: self.register_buffer("steps", None), False),
+    "a buffer": (lambda self, *sizes: self.register_buffer("steps", torch.zeros(())), True),
+}
+
+
+@pytest.mark.parametrize("place", KEPT_IN)
+def test_a_run_warns_of_state_that_its_checkpoint_lacks(place, caplog):
+    prepare, is_saved = KEPT_IN[place]
+    train(data(), *BRIEF, model=module(warming_up, prepare), runs=2)
+    assert ("does not give back its outputs" in caplog.text) != is_saved
