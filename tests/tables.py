@@ -53,7 +53,8 @@ def dense(matrix):
 def edges_of(graph):
     """Each undirected edge's weight, under the sorted ids of its ends."""
     assert (graph.adjacency != graph.adjacency.T).nnz == 0
-    ids, upper = graph.ids or range(graph.nodes), sp.triu(graph.adjacency).tocoo()
+    ids = graph.ids or range(graph.nodes)
+    upper = sp.triu(graph.adjacency).tocoo()
     return {
         tuple(sorted((ids[row], ids[column]))): float(weight)
         for row, column, weight in zip(upper.row, upper.col, upper.data, strict=True)

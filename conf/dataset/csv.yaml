@@ -1,13 +1,13 @@
 # Your own graph, as two tables. See docs/own-data.md.
 name: csv
-nodes: null     # required: a row for each node
+nodes: null     # a row for each node; problem=links can do without
 edges: null     # required: a row for each edge
 feature_file: null  # more features: a table joined by id, or JSON from id to a list of numbers
 missing: error  # edges to ids that the node table lacks: drop them, or add the nodes
 
 # Columns. auto finds one by its usual names, and null goes without it.
 id: auto
-label: auto
+label: auto     # or several: [a,b], or a_* for all that start so
 split: auto
 source: auto
 target: auto

@@ -48,7 +48,8 @@ def _graph(checkpoint: "Checkpoint", settings: "Settings") -> Graph | None:
     from gcn_runner.assembly import inputs
 
     try:
-        return inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings), checkpoint.treatment)
+        dataset = inputs.dataset_after(checkpoint.dataset, settings)
+        return inputs.graph_of(settings, dataset, checkpoint.treatment, checkpoint.index.problem)
     except UserError as error:
         if inputs.names_a_dataset(settings):
             raise

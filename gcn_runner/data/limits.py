@@ -7,7 +7,7 @@ MOST = {"nodes": 50_000_000, "edges": 200_000_000, "bytes": 20_000_000_000}
 # Sums of values up to this size stay finite in float32.
 LARGEST_VALUE = 1e30
 LONGEST_LINE = 2_000_000
-MOST_COLUMNS = 50_000
+MOST_COLUMNS = 100_000
 DEEPEST_NESTING = 20
 SMALLER = "Use a part of the graph, or a machine with more memory."
 

@@ -39,7 +39,8 @@ def prepare(settings: Settings) -> Job:
         if module is None and key in settings.given:
             log.warning("%s has no effect: the model is the saved one.", key)
 
-    graph = inputs.graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings), checkpoint.treatment)
+    dataset = inputs.dataset_after(checkpoint.dataset, settings)
+    graph = inputs.graph_of(settings, dataset, checkpoint.treatment, checkpoint.index.problem)
     log.info("%s", inputs.facts_line(graph))
     checkpoint.require_fit(graph)
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):

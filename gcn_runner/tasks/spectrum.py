@@ -34,7 +34,11 @@ DEFAULT_MODEL = "gcn"
 
 def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source) if settings.source else None
-    graph = inputs.any_graph_of(settings, inputs.dataset_after(checkpoint.dataset, settings) if checkpoint else None)
+    if checkpoint is None:
+        graph = inputs.any_graph_of(settings)
+    else:
+        dataset = inputs.dataset_after(checkpoint.dataset, settings)
+        graph = inputs.any_graph_of(settings, dataset, checkpoint.index.problem)
     log.info("%s", inputs.facts_line(graph))
     learned = learned_response(checkpoint) if checkpoint else None
     identity = [graph.hash, settings.model.method, learned]

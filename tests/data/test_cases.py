@@ -19,16 +19,20 @@ def case(name, words="", folder=CASES, **options):
     """The graph in a case's folder, by settings as they are typed, but without `dataset.`."""
     settings = dict(word.split("=", 1) for word in words.split())
     kind = settings.pop("dataset", "file" if "path" in settings else "csv")
-    settings = {"nodes": "nodes.csv", "edges": "edges.csv"} | settings if kind == "csv" else settings
+    if kind == "csv":
+        settings = {"nodes": "nodes.csv", "edges": "edges.csv"} | settings
     for key, value in settings.items():
-        listed = value[1:-1].split(",") if value.startswith("[") else value
-        settings[key] = folder / name / value if key in PATHS else listed
+        if key in PATHS:
+            settings[key] = folder / name / value
+        elif value.startswith("["):
+            settings[key] = value.strip("[]").split(",")
     return load(kind, folder, **options, **settings)
 
 
 def counts(graph):
     """Nodes, edges, self-loops, classes, features (0 for identity features), and the sum of the weights."""
-    facts, width = graph.facts, 0 if graph.treatment["kind"] == "identity" else graph.facts["features"]
+    facts = graph.facts
+    width = 0 if graph.treatment["kind"] == "identity" else facts["features"]
     return facts["nodes"], facts["edges"], facts["self_loops"], facts["classes"], width, graph.adjacency.sum() / 2
 
 

@@ -90,7 +90,7 @@ def test_a_number_that_names_each_node_is_no_feature():
 @pytest.mark.parametrize("name", ["name", "Node", "userid", "SUID", "__null_dask_index__"])
 def test_such_a_number_is_no_feature_in_a_table_either(tmp_path, name):
     rows = "".join(f"{node},{'pq'[node % 2]},{100 + 37 * node}\n" for node in range(12))
-    assert noted(read(tmp_path, f"id,label,{name}\n{rows}", ""), f"{name!r} is not a feature")
+    assert noted(read(tmp_path, f"id,label,{name}\n{rows}", "1,2\n"), f"{name!r} is not a feature")
 
 
 def test_cytoscapes_interactions_are_edges():
@@ -117,6 +117,11 @@ def test_the_advice_for_a_relation_between_the_ends_works(tmp_path):
     assert read(tmp_path, edges=triples, target="column3", weight=None).hash == read(tmp_path).hash
 
 
+def test_a_failed_export_and_a_row_of_sums_get_a_warning(tmp_path):
+    assert "edges.csv is empty" in warnings_of(read(tmp_path, edges=""))[0]
+    assert "'Total', is a node" in warnings_of(read(tmp_path, NODES + "Total,\n"))[0]
+
+
 def test_dasks_index_is_no_feature():
     assert case("parquet-dask-index", "n.parquet", "e.csv").treatment["columns"] == ["f"]
 
@@ -126,7 +131,7 @@ def test_a_null_in_a_list_is_a_blank():
     np.testing.assert_allclose(dense(graph.features)[:4], [[0, 1], [0.37, 0.5], [0, 0], [1.11, 0]])
 
 
-@pytest.mark.parametrize("blank", ["None", "null", "NA", "<NA>", "nan"])
+@pytest.mark.parametrize("blank", ["None", "null", "NA", "<NA>", "nan", "n/a"])
 def test_a_blank_in_a_list_may_be_written_in_any_way(tmp_path, blank):
     values = read(tmp_path, f'id,label,v\na,p,"[1.5, {blank}]"\nb,q,"[2, 3]"\n', "", scaling="none")
     assert dense(values.features).tolist() == [[1.5, 0], [2, 3]]
@@ -248,5 +253,5 @@ def test_an_endless_line_is_refused_before_it_is_unpacked(tmp_path, name):
 
 def test_a_table_past_the_limit_of_columns_is_refused(tmp_path):
     cells = ",1" * limits.MOST_COLUMNS
-    with refused("50,000 columns"):
+    with refused("100,000 columns"):
         read(tmp_path, f"a{cells}\nb{cells}\n")

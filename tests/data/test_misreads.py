@@ -30,6 +30,14 @@ def table(**columns):
     return lines([columns, *zip(*columns.values(), strict=True)], "\t")
 
 
+def uneven_neighbours(node):
+    """A node, and one to three others."""
+    neighbours = np.flatnonzero(MATRIX[node])[: 1 + node % 2].tolist()
+    if node % 5 == 0:
+        neighbours.append(9)
+    return [node, *neighbours]
+
+
 def ring(folder, nodes=None, edges=None, **settings):
     return read(folder, nodes or table(), edges or lines([("source", "target"), *RING]), **settings)
 
@@ -47,12 +55,7 @@ def ring(folder, nodes=None, edges=None, **settings):
         (lines(np.transpose(RING)), "run across"),
         (lines([["source", *(a for a, _ in RING)], ["target", *(b for _, b in RING)]]), "run across"),
         (lines([range(len(RING)), *np.transpose(RING)]), "run across"),
-        (
-            lines(
-                [node, *np.flatnonzero(row)[: 1 + node % 2], *[9] * (node % 5 == 0)] for node, row in enumerate(MATRIX)
-            ),
-            "adjacency list",
-        ),
+        (lines(map(uneven_neighbours, range(N))), "adjacency list"),
         (lines(([node, *((node + np.arange(1, 4)) % N)] for node in range(N)), " "), "adjacency list"),
         (lines([(N, len(RING)), *RING], " "), "size line"),
         (lines([(N, N, len(RING)), *((*edge, 1) for edge in RING)], " "), "size line"),
@@ -76,11 +79,8 @@ def test_a_column_that_numbers_the_edges_is_not_an_end(tmp_path):
     assert ring(tmp_path, edges=",0,1\n" + numbered, header=True).hash == advised.hash
     with refused("dataset.header=true"):
         ring(tmp_path, edges="edge_id,paper,cites\n" + numbered)
-    assert (
-        advised.hash
-        == ring(tmp_path, edges="edge_id,paper,cites\n" + numbered, header=True).hash
-        == ring(tmp_path).hash
-    )
+    assert ring(tmp_path, edges="edge_id,paper,cites\n" + numbered, header=True).hash == advised.hash
+    assert ring(tmp_path).hash == advised.hash
 
 
 def test_a_graph_of_isolated_nodes_gets_a_warning(tmp_path):
@@ -115,6 +115,7 @@ def test_added_nodes_have_no_say_in_the_treatment(tmp_path):
         ("seen", [f"3/{1 + node % 4}/21" for node in range(N)], "dates"),
         ("seen", [f"{1 + node % 4} March 2021" for node in range(N)], "dates"),
         ("created_at", [1600000000 + 86400 * (node % 9) for node in range(N)], "dates"),
+        ("joined", [44265 + node % 9 for node in range(N)], "dates"),
         ("seen", [20210301 + node % 4 for node in range(N)], "dates"),
     ],
 )
@@ -143,14 +144,16 @@ PART = ["train"] * 10 + ["valid"] * 12 + ["Test"] * 18
     [
         {"fold": PART},
         {f"is_{part}": [int(cell == part) for cell in PART] for part in set(PART)},
-        {part: ["x" * (cell == part) for cell in PART] for part in set(PART)},
+        {part: ["x" if cell == part else "" for cell in PART] for part in set(PART)},
         {"split_0": PART, "split_1": PART[::-1]},
     ],
 )
 def test_a_split_is_found_in_any_form_and_is_never_a_feature(tmp_path, columns):
-    graph, without = ring(tmp_path, table(**columns)), ring(tmp_path, table(**columns), split=None)
+    graph = ring(tmp_path, table(**columns))
+    without = ring(tmp_path, table(**columns), split=None)
     assert {(len(s.train), len(s.val), len(s.test)) for s in graph.splits} == {(10, 12, 18)}
-    assert len(graph.splits) == 1 + ("split_1" in columns) and (without.splits, without.hash) == ((), graph.hash)
+    assert len(graph.splits) == (2 if "split_1" in columns else 1)
+    assert (without.splits, without.hash) == ((), graph.hash)
     assert graph.facts["features"] == 1
 
 

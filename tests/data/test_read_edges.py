@@ -76,7 +76,8 @@ def test_a_column_of_another_name_is_a_weight_only_on_request(tmp_path):
 
 @pytest.mark.parametrize("weight", ["-1", "NaN", "inf", "1e40", "heavy", "1_0", ""])
 def test_a_bad_weight_is_refused_with_file_line_and_value(tmp_path, weight):
-    with refused("edges.csv, line 4", f"the weight is {repr(weight) if weight else 'blank'}"):
+    shown = repr(weight) if weight else "blank"
+    with refused("edges.csv, line 4", f"the weight is {shown}"):
         read(tmp_path, edges=f"source,target,weight\na,b,1\n\nb,c,{weight}\n")
 
 

@@ -238,7 +238,7 @@ def test_a_random_graph_in_a_random_dialect_reads_back(tmp_path, seed):
 
     dialect = {"delimiter": ",;\t"[seed % 3], "lineterminator": ["\n", "\r\n"][seed % 2]}
     nodes = [("id", "label", "x"), *((node, labels[node], values[node]) for node in rng.permutation(ids))]
-    header = [("source", "target", "weight")] * (seed < 6)
+    header = [("source", "target", "weight")] if seed < 6 else []
     graph = read(
         tmp_path,
         rewritten("", lambda _: nodes, **dialect),

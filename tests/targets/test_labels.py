@@ -173,6 +173,11 @@ def test_each_label_may_have_a_column(tmp_path, yes, no, setting):
     assert graph.treatment["columns"] == ["x"]
 
 
+def test_a_list_of_one_column_is_one_label(tmp_path):
+    graph = read_as(SEVERAL, tmp_path, table(a=[1, 0, ""]), label=["a"])
+    assert (graph.labels.tolist(), graph.label_names) == ([[1], [0], [-1]], ("a",))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_rows_of_memberships_and_lists_give_scikit_learns_matrix(tmp_path, seed):
     rng = np.random.default_rng(seed)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gcn_runner.data.readers import opening
 from gcn_runner.data.readers.tables.sheet import Sheet, folded
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.wording import Caution, quoted
 from gcn_runner.errors import UserError
 
 OGB_NODE_FILE = re.compile(r"node-(label|feat)\.csv")
@@ -20,10 +20,10 @@ def refuse_ogb_parts(nodes: Path, edges: Path) -> None:
 
 
 def doubt_last_row(sheet: Sheet, id_column: int) -> list[str]:
-    """A note if the last row looks like a spreadsheet's row of sums."""
+    """A warning if the last row looks like a spreadsheet's row of sums."""
     if not sheet.rows:
         return []
     name = sheet.cell(sheet.rows - 1, id_column)
     if folded(name).rstrip(":") not in SUM_WORDS:
         return []
-    return [f"The last row of {sheet.path.name}, {quoted(name)}, is a node. Delete it if it is a sum."]
+    return [Caution(f"The last row of {sheet.path.name}, {quoted(name)}, is a node. Delete it if it is a sum.")]

@@ -30,7 +30,7 @@ class MembershipReader(LabelReader):
 
     def from_table(self, table: "LabelTable", notes: list[str]) -> Labels:
         """From a list in each cell of one column, or from a 0/1 column for each label. A node's rows add up."""
-        if len(table.columns) == 1:
+        if _has_lists(table):
             by_row = _from_cells(*table.texts(table.columns[0]), table)
             notes += lookalikes(by_row.names, "labels")
             notes += doubt_blank_words(by_row.names, "one of the labels")
@@ -67,7 +67,7 @@ class MembershipReader(LabelReader):
         if is_constant.any():
             names = some(labels.names[label] for label in np.flatnonzero(is_constant))
             notes.append(Caution(f"All labelled nodes or none have these labels, so they cannot be learned: {names}."))
-        if answers.sum(axis=1).max() == 1 and answers.any(axis=1).all():
+        if (answers.sum(axis=1) == 1).all():
             notes.append(Caution(f"{title} gives each node one label. Put ; between several. {AS_CLASSES}"))
         return labels
 
@@ -90,6 +90,16 @@ class MembershipReader(LabelReader):
             return False
         like_first_node = labels == labels[0]
         return bool((like_first_node == flags[:, None]).all(axis=0).any())
+
+
+def _has_lists(table: "LabelTable") -> bool:
+    """One column holds lists, unless `dataset.label` is a list of it alone and it holds only 0 and 1."""
+    if len(table.columns) > 1:
+        return False
+    if not isinstance(table.dataset.label, tuple):
+        return True
+    cells, _ = table.texts(table.columns[0])
+    return any(lists.answer_of(cell) is None for cell in cells)
 
 
 def _from_cells(cells: Sequence[str], codes: np.ndarray, source: "LabelTable | LabelArray") -> Labels:

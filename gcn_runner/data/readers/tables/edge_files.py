@@ -1,7 +1,7 @@
 """An edge file of any format as a `Sheet` with a row for each edge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from gcn_runner.data.readers.tables.layout import COMMENT_MARKS, Record
 from gcn_runner.data.readers.tables.nodes import Ids
 from gcn_runner.data.readers.tables.sheet import TOP_ROWS, Sheet, Slot
 from gcn_runner.data.readers.tables.text import Text, line_batches, read_text
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.wording import Caution, quoted
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 from gcn_runner.settings.datasets import Csv
@@ -43,7 +43,10 @@ def read_edge_file(slot: Slot, path: Path, dataset: Csv, notes: list[str], ids: 
         return _from_neighbours(slot, path, _interactions(slot, path, dataset.encoding))
 
     text = read_text(slot, path, dataset, notes)
-    if suffix(path) == ".adjlist" or not text.sample:
+    if not text.sample:
+        notes.append(Caution(f"{path.name} is empty. Check that it was saved whole."))
+        return _from_neighbours(slot, path, [])
+    if suffix(path) == ".adjlist":
         return _from_neighbours(slot, path, _adjacency_list(text))
     networkx_line = WITH_ATTRIBUTES.fullmatch(text.separator.join(text.sample[-1]))
     if networkx_line:
@@ -56,7 +59,7 @@ def read_edge_file(slot: Slot, path: Path, dataset: Csv, notes: list[str], ids: 
     return headers.edge_sheet(text.load(), ids, dataset, notes)
 
 
-def _from_neighbours(slot: Slot, path: Path, lists: Iterator[Neighbours]) -> Sheet:
+def _from_neighbours(slot: Slot, path: Path, lists: Iterable[Neighbours]) -> Sheet:
     lines = []
 
     def edges() -> Iterator[tuple[str, str]]:
@@ -99,6 +102,7 @@ def _interactions(slot: Slot, path: Path, encoding: str) -> Iterator[Neighbours]
 def _cytoscape_table(text: Text) -> Sheet:
     """Cytoscape's edge table has no columns for the ends. An edge's name is "source (interaction) target"."""
     header = text.sample[0]
+    attributes = [name for name in header if name != "SUID"]
 
     def rows() -> Iterator[list[str]]:
         records = _records(text)
@@ -113,7 +117,6 @@ def _cytoscape_table(text: Text) -> Sheet:
                 )
             yield ends + [edge[name] for name in attributes]
 
-    attributes = [name for name in header if name != "SUID"]
     names = ["source", "target", *attributes]
     return formats.from_rows(text.slot, text.path, names, rows(), lambda row: text.where(row + 1))
 

@@ -17,11 +17,13 @@ WRITTEN_INDEX = re.compile(r"unnamed\d+|indexlevel\d+|nulldaskindex")
 INDEX_NAME = re.compile(r"level\d|index|idx|row(id|n[or]|num|number|index)?|nr?|no|")
 ID_NAME = re.compile(r"index|label|caption|(node|vertex|user|shared)?name|(node|vertex|user)(id)?|(su|pm|[gnopv])id")
 ID_WORDS = {"id", "uid", "guid", "uuid", "no", "nr", "num", "number", "key", "code", "idx", "serial"}
-TIME_WORDS = {"at", "date", "datetime", "time", "timestamp", "ts", "created", "updated", "joined"}
+DAY_WORDS = {"date", "created", "updated", "joined"}
+TIME_WORDS = {*DAY_WORDS, "at", "datetime", "time", "timestamp", "ts"}
 LONG_NUMBER = 10**6
 # From 1982 to 2065, in seconds since 1970, and the parts of a second that clocks count in.
 TIMESTAMPS = (4e8, 3e9)
 TICKS_PER_SECOND = (1, 1e3, 1e9)
+SPREADSHEET_DAYS = (30_000, 60_000)  # the same years, in days since 1900
 
 DATES = "it holds dates"
 ROW_INDEX = "it is a row index"
@@ -57,7 +59,7 @@ def _why_no_measurement(name: str, values: np.ndarray) -> str | None:
         return ROW_INDEX
     if len(values) < SOME_NODES:
         return None
-    if _are_calendar_days(values) or (TIME_WORDS.intersection(_words(name)) and _are_timestamps(values)):
+    if _are_dates(name, values):
         return DATES
     if _are_distinct(values):
         return _why_no_distinct_numbers(name, values)
@@ -68,7 +70,8 @@ def _why_no_distinct_numbers(name: str, values: np.ndarray) -> str | None:
     """A different whole number for each node may still be a measurement, such as a salary."""
     if _ends_in_id_word(name):
         return SECOND_ID
-    low, high = values.min(), values.max()
+    low = values.min()
+    high = values.max()
     are_many = len(values) >= MANY_NODES
     counts_rows = low in (0, 1) and high - low + 1 == len(values) and "rank" not in bare(name)
     if counts_rows and (are_many or INDEX_NAME.fullmatch(bare(name))):
@@ -82,6 +85,16 @@ def _why_no_distinct_numbers(name: str, values: np.ndarray) -> str | None:
 def _are_distinct(values: np.ndarray) -> bool:
     has_room = values.max() - values.min() + 1 >= len(values)  # spares most columns the sorting
     return bool(has_room) and len(np.unique(values)) == len(values)
+
+
+def _are_dates(name: str, values: np.ndarray) -> bool:
+    """A count of days or seconds looks like any other number, so it needs a telling name."""
+    words = _words(name)
+    if DAY_WORDS.intersection(words) and _within(values, *SPREADSHEET_DAYS):
+        return True
+    if TIME_WORDS.intersection(words) and _are_timestamps(values):
+        return True
+    return _are_calendar_days(values)
 
 
 def _are_calendar_days(values: np.ndarray) -> bool:

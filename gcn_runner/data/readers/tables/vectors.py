@@ -7,7 +7,7 @@ import numpy as np
 
 WRAPPED = re.compile(r"(?:array\(|tensor\()?[\[({](?P<inside>.*?)[\])}]\)?", re.DOTALL)
 NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")  # as NumPy prints the items of a list
-BLANK_ENTRY = re.compile(r"\b(?:null|none|na)\b|<NA>", re.IGNORECASE)
+BLANK_ENTRY = re.compile(r"\b(?:null|none|n/?a)\b|<NA>|#N/A", re.IGNORECASE)
 # One number whose marks could be taken for separators: 1,200 or 1 200,5.
 ONE_NUMBER = re.compile(r"[-+−]?(\d{1,3}(,\d\d)*([.,'\s]\d{3})+([.,]\d+)?|\d*,\d+([eE][-+]?\d+)?)")
 MOSTLY_EQUAL = 0.9  # lists are of one length if this share of them is
