@@ -269,6 +269,11 @@ def test_without_a_node_table_a_first_line_never_becomes_nodes(tmp_path, edges, 
         load("csv", tmp_path, reader=LINKS, edges=tmp_path / "e.csv")
 
 
+def test_edges_alone_may_be_a_frame():
+    graph = from_python(pd.DataFrame({"source": ["b", "a"], "target": ["c", "b"]}), "mine", LINKS)
+    assert (graph.ids, edges_of(graph)) == (["a", "b", "c"], {("a", "b"): 1, ("b", "c"): 1})
+
+
 def test_edges_alone_take_a_feature_file(tmp_path):
     (tmp_path / "e.csv").write_text("a,b\nb,c\n")
     (tmp_path / "f.csv").write_text("id,label,x\nc,p,3\na,q,1\nb,p,2\n")

@@ -56,6 +56,8 @@ def _from_named_attributes(
     if _is_networkx(data):
         graph = attributes.from_networkx(data, Path("the networkx graph"), settings, treatment, reader)
         return replace(graph, name=name)
+    if _is_frame(data) and not reader.uses_labels:
+        return attributes.from_edge_frame(data, name, settings, treatment, reader)
     if _is_frame(data) or len(data) != 2 or not all(_is_frame(item) for item in data):
         raise UserError("A graph needs two data frames: its nodes and its edges.\nPass both: train(nodes, edges).")
     nodes, edges = data

@@ -133,6 +133,17 @@ def from_frames(
         return build(tables, _as_tables(settings), treatment, reader, [])
 
 
+def from_edge_frame(
+    edges: Any, name: str, settings: Columns, treatment: Treatment | None, reader: LabelReader
+) -> Graph:
+    """The nodes are those that the edges name."""
+    path = Path("the frame of edges")
+    with slots("nodes", "edges") as (node_slot, edge_slot):
+        edge_sheet = formats.from_frame(edge_slot, path, edges)
+        tables = Tables(name, formats.no_nodes(node_slot, path), 0, lambda _: edge_sheet, lists_nodes=False)
+        return build(tables, _as_tables(settings), treatment, reader, [])
+
+
 def _id_column(frame: Any) -> int | None:
     return roles.position([str(name) for name in frame.columns], "id", roles.AUTO)
 

@@ -68,6 +68,11 @@ def from_rows(slot: Slot, path: Path, names: Sequence[Any], rows: Iterable[Seque
     return _from_batches(slot, path, names, _batches(iter(rows), len(names)), where)
 
 
+def no_nodes(slot: Slot, path: Path) -> Sheet:
+    """The empty node table of a graph that has only edges."""
+    return from_rows(slot, path, ["id"], [], numbered("row"))
+
+
 def _batches(rows: Iterator[Sequence[Any]], width: int) -> Iterator[Batch]:
     while batch := list(itertools.islice(rows, 1 + BATCH_CELLS // width)):
         yield [_cells(column) for column in zip(*batch, strict=True)]

@@ -62,7 +62,7 @@ def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader) -> 
     notes: list[str] = []
     with slots(*SUFFIXES) as (node_slot, edge_slot, feature_slot):
         if dataset.nodes is None:
-            sheet = formats.from_rows(node_slot, dataset.edges, ["id"], [], str)
+            sheet = formats.no_nodes(node_slot, dataset.edges)
         else:
             node_tables.refuse_ogb_parts(dataset.nodes, dataset.edges)
             sheet = node_file(node_slot, dataset.nodes, dataset, notes)

@@ -147,7 +147,8 @@ def _range_index(slot: Slot, part: Part) -> dict[str, str]:
     metadata = slot.db.execute(f"SELECT value FROM parquet_kv_metadata({part.file}) WHERE key = 'pandas'").fetchall()
     try:
         index: Any = json.loads(metadata[0][0])["index_columns"][0]
-        start, step = int(index["start"]), int(index["step"])
+        start = int(index["start"])
+        step = int(index["step"])
         name = str(index["name"] or "__index_level_0__")
     except (LookupError, TypeError, ValueError, RecursionError):  # another writer's file, or another kind of index
         return {}
