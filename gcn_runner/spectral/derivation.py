@@ -11,7 +11,7 @@ from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.fit import Fit, fit, fits
 from gcn_runner.spectral.laplacian import normalized_laplacian, rescaled_laplacian
 from gcn_runner.spectral.recurrence import apply_series
-from gcn_runner.spectral.survey import STEPS, indicators
+from gcn_runner.spectral.survey import STEPS
 
 CURVE = np.linspace(0, 2, 401)
 FEWER_ORDERS = 3  # that are drawn beside the model's own
@@ -59,23 +59,30 @@ def apply_sum(operator: sp.csr_array, coefficients: np.ndarray, signal: np.ndarr
     return apply_series(operator, coefficients.sum(axis=1, keepdims=True), signal)[0]
 
 
-def merging(filter: Filter, tolerance: float, adjacency: sp.csr_array, groups: np.ndarray) -> list[float]:
-    """How alike the groups of nodes look after k = 0..STEPS passes: from 0, for not at all, to 1.
+def merging(filter: Filter, tolerance: float, adjacency: sp.csr_array, columns: np.ndarray) -> list[float]:
+    """How alike the labels look after k = 0..STEPS passes: from 0, for not at all, to 1.
 
-    It is the mean over pairs of groups of |cos(g(L)^k y_a, g(L)^k y_b)|, where y_a is 1 on group a and 0 elsewhere.
+    It is the mean of |cos(g(L)^k y_a, g(L)^k y_b)| over the pairs of `columns[nodes, columns]`, in which NaN is 0.
     """
     operator = operator_of(filter, adjacency)
     coefficients = polynomial_of(filter, tolerance).coefficients
-    signals = indicators(groups)
-    pairs = np.triu_indices(signals.shape[1], 1)
-    likeness = [0.0]
+    signals = _unit_columns(np.nan_to_num(columns))
+    likeness = [_mean_cosine(signals)]
     for _ in range(STEPS):
-        signals = apply_sum(operator, coefficients, signals)
-        norms = np.linalg.norm(signals, axis=0)
-        signals /= np.where(norms > 0, norms, 1)
-        cosines = signals.T @ signals
-        likeness.append(float(np.abs(cosines[pairs]).mean()))
+        signals = _unit_columns(apply_sum(operator, coefficients, signals))
+        likeness.append(_mean_cosine(signals))
     return likeness
+
+
+def _unit_columns(signals: np.ndarray) -> np.ndarray:
+    norms = np.linalg.norm(signals, axis=0)
+    return signals / np.where(norms > 0, norms, 1)
+
+
+def _mean_cosine(unit_columns: np.ndarray) -> float:
+    cosines = unit_columns.T @ unit_columns
+    pairs = np.triu_indices(len(cosines), 1)
+    return float(np.abs(cosines[pairs]).mean())
 
 
 def largest_component(adjacency: sp.csr_array) -> np.ndarray:

@@ -82,19 +82,18 @@ def heat_errors(frequencies: np.ndarray) -> dict[str, list[float]]:
     return errors
 
 
-def indicators(labels: np.ndarray) -> np.ndarray:
-    """`[nodes, labels]`: 1 where a node has that label. A negative label is none."""
-    return (labels[:, None] == np.unique(labels[labels >= 0])).astype(np.float64)
+def centred(columns: np.ndarray) -> np.ndarray:
+    """Each column less its mean, with 0 in place of NaN."""
+    known = np.ma.masked_invalid(columns)
+    return (known - known.mean(axis=0)).filled(0)
 
 
-def label_energy(adjacency: sp.csr_array, labels: np.ndarray, basis: Eigenbasis | None) -> dict[str, Any]:
-    """How the centred one-hot labels Y spread over the bands, and their mean frequency tr(YᵀLY) / tr(YᵀY).
+def label_energy(adjacency: sp.csr_array, columns: np.ndarray, basis: Eigenbasis | None) -> dict[str, Any]:
+    """How the centred labels Y spread over the bands, and their mean frequency tr(YᵀLY) / tr(YᵀY).
 
-    A negative label adds nothing.
+    `columns` is `[nodes, columns]`, in which NaN adds nothing.
     """
-    known = labels >= 0
-    signal = indicators(labels)
-    signal[known] -= signal[known].mean(axis=0)
+    signal = centred(columns)
     signal /= np.linalg.norm(signal)
     mean_frequency = float(np.vdot(signal, normalized_laplacian(adjacency) @ signal))
     return {"shares": _energy_shares(adjacency, signal, basis).tolist(), "mean_frequency": mean_frequency}

@@ -123,6 +123,10 @@ class Target(ABC):
     def truth(self, items: np.ndarray) -> np.ndarray:
         return self.labels[items]
 
+    def label_columns(self) -> np.ndarray | None:
+        """The labels as numbers to filter: `[nodes, columns]`, with NaN where unknown. None if nodes have none."""
+        return None
+
     @property
     def known_items(self) -> np.ndarray:
         """Those that have a truth."""

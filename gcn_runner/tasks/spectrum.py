@@ -9,7 +9,7 @@ import numpy as np
 
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.responses import ModelResponse, chosen_response, trained_response
-from gcn_runner.data.graph import UNLABELLED, Graph
+from gcn_runner.data.graph import Graph
 from gcn_runner.reports.plots.spectrum import plot_spectrum
 from gcn_runner.reports.spectrum import spectrum_text
 from gcn_runner.results import tasks as records
@@ -34,25 +34,33 @@ DEFAULT_MODEL = "gcn"
 
 def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source) if settings.source else None
-    if checkpoint is None:
-        graph = inputs.any_graph_of(settings)
-    else:
-        dataset = inputs.dataset_after(checkpoint.dataset, settings)
-        graph = inputs.any_graph_of(settings, dataset, checkpoint.index.problem)
+    target = _target(settings, checkpoint)
+    graph = target.graph
     log.info("%s", inputs.facts_line(graph))
     learned = learned_response(checkpoint) if checkpoint else None
+    response = _response(settings, checkpoint)
     identity = [graph.hash, settings.model.method, learned]
-    if checkpoint and not _names_a_model(settings):
-        response: ModelResponse | None = trained_response(checkpoint)
-    else:
-        response = chosen_response(settings)
     if _names_a_model(settings):
         identity += response.identity if response else [settings.model.name]
+    spectrum = Spectrum(settings, graph, _label_columns(target), response, learned)
+    return Job(f"{graph.name} spectrum", identity, spectrum.run)
+
+
+def _target(settings: Settings, checkpoint: Checkpoint | None) -> Target:
+    if checkpoint is None:
+        return target_of(settings.problem, inputs.any_graph_of(settings))
+    problem = checkpoint.index.problem
+    dataset = inputs.dataset_after(checkpoint.dataset, settings)
+    return target_of(problem, inputs.any_graph_of(settings, dataset, problem))
+
+
+def _response(settings: Settings, checkpoint: Checkpoint | None) -> ModelResponse | None:
+    if checkpoint and not _names_a_model(settings):
+        return trained_response(checkpoint)
+    response = chosen_response(settings)
     if response is None:
         log.info("%s has no one response, so it is left out of the plots.", settings.model.name)
-    problem = checkpoint.index.problem if checkpoint and "problem" not in settings.given else settings.problem
-    spectrum = Spectrum(settings, graph, _groups_of(target_of(problem, graph)), response, learned)
-    return Job(f"{graph.name} spectrum", identity, spectrum.run)
+    return response
 
 
 def _names_a_model(settings: Settings) -> bool:
@@ -61,13 +69,12 @@ def _names_a_model(settings: Settings) -> bool:
     return bool(typed) or settings.model.name != DEFAULT_MODEL
 
 
-def _groups_of(target: Target) -> np.ndarray | None:
-    """Each node's group by its label, or `UNLABELLED`. None unless there are groups to tell apart."""
-    groups = target.labels
-    are_groups_of_nodes = groups.shape == (target.graph.nodes,) and groups.dtype.kind == "i"
-    if not are_groups_of_nodes or len(np.unique(groups[groups != UNLABELLED])) < 2:
+def _label_columns(target: Target) -> np.ndarray | None:
+    """None unless the nodes have labels that differ."""
+    columns = target.label_columns()
+    if columns is None or len(columns) != target.graph.nodes or not survey.centred(columns).any():
         return None
-    return groups
+    return columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +83,7 @@ class Spectrum:
 
     settings: Settings
     graph: Graph
-    groups: np.ndarray | None
+    labels: np.ndarray | None
     response: ModelResponse | None
     learned: dict[str, Any] | None
 
@@ -117,13 +124,13 @@ class Spectrum:
         }
 
     def _of_labels(self, basis: Eigenbasis | None) -> dict[str, Any]:
-        if self.groups is None:
+        if self.labels is None:
             return {"labels": None, "shuffled_labels": None}
-        labelled = self.groups != UNLABELLED
-        shuffled = self.groups.copy()
+        labelled = self.graph.labelled
+        shuffled = self.labels.copy()
         shuffled[labelled] = np.random.default_rng(0).permutation(shuffled[labelled])
         return {
-            "labels": survey.label_energy(self.graph.adjacency, self.groups, basis),
+            "labels": survey.label_energy(self.graph.adjacency, self.labels, basis),
             "shuffled_labels": survey.label_energy(self.graph.adjacency, shuffled, basis),
         }
 
@@ -149,10 +156,10 @@ class Spectrum:
         }
         if component is not None:
             result["impulse"] = derivation.impulse(filter, tolerance, component)
-        if self.groups is not None:
+        if self.labels is not None and self.labels.shape[1] > 1:
             compared = {DEFAULT_MODEL: catalog.gcn(), self.response.model: filter}
             result["merging"] = {
-                model: derivation.merging(its_filter, tolerance, adjacency, self.groups)
+                model: derivation.merging(its_filter, tolerance, adjacency, self.labels)
                 for model, its_filter in compared.items()
             }
         return result

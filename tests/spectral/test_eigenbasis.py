@@ -51,7 +51,7 @@ def test_too_large_a_graph_is_refused_with_the_estimate():
 def test_estimates_for_large_graphs_follow_the_exact_shares():
     adjacency = sp.csr_array(random_graph(600, 8))
     basis = eigenbasis(adjacency)
-    labels = np.arange(600) % 4 - 1
+    labels = np.tile([[np.nan, np.nan], [1, 0], [0, 1]], (200, 1))
     pairs = [
         (survey.eigenvalues(adjacency, 0, basis), survey.eigenvalues(adjacency, 0, None)),
         (survey.label_energy(adjacency, labels, basis), survey.label_energy(adjacency, labels, None)),

@@ -1,5 +1,7 @@
 """`task=spectrum`, and the responses that it draws."""
 
+import json
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from gcn_runner.assembly.responses import chosen_response
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.response import learned_response
 from gcn_runner.spectral import derivation
+from gcn_runner.tasks import spectrum
 from gcn_runner.tasks.spectrum import prepare
 from gcn_runner.words import dataset_settings
 
@@ -44,7 +47,7 @@ def test_the_response_of_gcn_keeps_its_sign(gcn):
 
 
 def test_the_chosen_model_is_drawn_on_a_small_graph(gcn):
-    done = gcn("task=spectrum", "dataset=karate", "model=heat", "model.t=3", "model.K=5")
+    done = gcn("task=spectrum", "dataset=karate", "model=heat", "model.t=3", "K=5")
     result = done.json("spectrum.json")
     assert {"fit", "eigenvectors", "impulse", "merging"} <= {file.stem for file in done.folder.glob("*.png")}
     assert "no effect" not in done.err and "fitted at order 5" in done.out
@@ -72,13 +75,13 @@ def test_order_k_reaches_k_hops(model):
 
 def test_merging_is_the_cosine_between_the_filtered_classes():
     adjacency = random_graph(30, 6)
-    groups = np.arange(30) % 3 - 1  # a third have no label
+    columns = np.tile([[np.nan, np.nan], [1, 0], [0, 1]], (10, 1))
     heat = scipy.linalg.expm(-2 * (np.eye(30) - normalized(adjacency)))
     expected = []
     for passes in range(21):
-        first, second = (np.linalg.matrix_power(heat, passes) @ (groups == group) for group in (0, 1))
+        first, second = (np.linalg.matrix_power(heat, passes) @ (columns == 1)).T
         expected.append(first @ second / np.linalg.norm(first) / np.linalg.norm(second))
-    assert_allclose(derivation.merging(filter_of("model=heat"), 1e-9, sp.csr_array(adjacency), groups), expected, 1e-7)
+    assert_allclose(derivation.merging(filter_of("model=heat"), 1e-9, sp.csr_array(adjacency), columns), expected, 1e-7)
 
 
 def test_scalars_are_multiplied_into_the_response_at_their_start():
@@ -100,3 +103,28 @@ def test_the_model_is_part_of_the_identity_only_when_it_is_named():
 
     assert identity()[1:] == ["auto", None]
     assert repr(identity("model=heat")) != repr(identity("model=heat", "model.t=3"))
+
+
+@pytest.mark.parametrize(
+    ("problem", "cells", "columns"),
+    [
+        ("classification", ["a", "a", "b", "", "b", "b"], [[1, 0], [1, 0], [0, 1], [0, 1], [0, 1]]),
+        ("multilabel", ["a", "a;b", "b", "", "b", "b"], [[1, 0], [1, 1], [0, 1], [0, 1], [0, 1]]),
+        ("regression", ["1.5", "2", "-3", "", "7", "8"], [[1.5], [2], [-3], [7], [8]]),
+    ],
+)
+def test_the_labels_mean_frequency_is_their_rayleigh_quotient(problem, cells, columns, tmp_path, monkeypatch):
+    """On a path of six nodes, of which the fourth has no label."""
+    rows = "".join(f"{node},{node % 2},{cell}\n" for node, cell in enumerate(cells))
+    (tmp_path / "nodes.csv").write_text(f"id,x,label\n{rows}")
+    (tmp_path / "edges.csv").write_text("source,target\n0,1\n1,2\n2,3\n3,4\n4,5\n")
+    files = [f"dataset.{part}={tmp_path / part}.csv" for part in ("nodes", "edges")]
+    monkeypatch.setattr(spectrum, "plot_spectrum", lambda folder, result: [])
+    prepare(dataset_settings(["dataset=csv", *files, f"problem={problem}"])).run(tmp_path)
+    result = json.loads((tmp_path / "spectrum.json").read_text("utf-8"))
+
+    signal = np.insert(columns - np.mean(columns, axis=0), 3, 0, axis=0)
+    laplacian = np.eye(6) - normalized(path(6))
+    expected = np.vdot(signal, laplacian @ signal) / np.vdot(signal, signal)
+    assert result["labels"]["mean_frequency"] == pytest.approx(expected)
+    assert (result["merging"] is None) == (problem == "regression")

@@ -39,6 +39,13 @@ class Classification(Target):
         labels[graph.labelled] = positions[graph.labels[graph.labelled]]
         return cls(problem, graph, tuple(names), labels)
 
+    def label_columns(self) -> np.ndarray:
+        """One for each class that occurs: 1 on its nodes, and 0 on the others."""
+        labelled = self.graph.labelled
+        columns = (self.labels[:, None] == np.unique(self.labels[labelled])).astype(np.float64)
+        columns[~labelled] = np.nan
+        return columns
+
     def strata(self, splitting: Splitting) -> Strata:
         if len(self.names) < 2:
             labels = f"only the class {self.names[0]!r}" if self.names else "no labels"

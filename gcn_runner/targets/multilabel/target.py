@@ -50,6 +50,9 @@ class Multilabel(Target):
         """How many of the items have each label."""
         return (self.labels[items] == 1).sum(axis=0)
 
+    def label_columns(self) -> np.ndarray:
+        return np.where(self.labels == UNLABELLED, np.nan, self.labels)
+
     def strata(self, splitting: Splitting) -> Strata:
         """A node goes by its rarest label, so that every part gets its share of those."""
         refuse_draws_by_class(splitting, self.problem)

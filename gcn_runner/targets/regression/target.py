@@ -67,6 +67,12 @@ class Regression(Target):
     def truth(self, items: np.ndarray) -> np.ndarray:
         return self._on_scale(self.labels[items])
 
+    def label_columns(self) -> np.ndarray:
+        """Each is standardized, so that none outweighs the others by its units."""
+        columns = np.ma.masked_invalid(self._on_scale(self.labels))
+        standardized = (columns - columns.mean(axis=0)) / columns.std(axis=0)  # masked where there is no spread
+        return standardized.filled(np.nan)
+
     def strata(self, splitting: Splitting) -> Strata:
         refuse_draws_by_class(splitting, self.problem)
         return one_stratum(self.graph.labelled)
