@@ -9,22 +9,24 @@ from gcn_runner.results.metrics import Metrics
 from gcn_runner.results.stored import read_result
 from gcn_runner.targets.measure import Measure
 
-Content = Mapping[str, Any]
-CIRCUMSTANCES = ("format", "versions", "device", "threads", "overrides", "seconds")
+Content = Mapping[str, Any]  # of a result file
+
+CIRCUMSTANCES = ("format", "versions", "device", "threads", "overrides", "seconds")  # the fields that are no findings
 
 
 def differences(before: Path, after: Path, task: str) -> list[str]:
     """A line for each difference in data, versions or scores."""
     try:
-        old, new = read_result(before, task), read_result(after, task)
+        old = read_result(before, task)
+        new = read_result(after, task)
     except FileNotFoundError:
         return [f"It has no result of task={task} to compare with."]
     except UserError as error:
         return [f"Nothing could be compared: {error}"]
-    of_software = _of_software(old.content(), new.content())
+    lines = list(_of_software(old.content(), new.content()))
     if isinstance(old, Metrics) and isinstance(new, Metrics):
-        return [*of_software, *_of_training(old, new)]
-    return [*of_software, *_of_fields(old.content(), new.content())]
+        return [*lines, *_of_data(old, new), *_of_search(old, new), *_of_scores(old, new)]
+    return [*lines, *_of_fields(old.content(), new.content())]
 
 
 def verdict(source: Path, lines: Sequence[str]) -> str:
@@ -34,51 +36,71 @@ def verdict(source: Path, lines: Sequence[str]) -> str:
 
 
 def _of_software(old: Content, new: Content) -> Iterator[str]:
-    for name, version in old.get("versions", {}).items():
-        if (now := new.get("versions", {}).get(name, version)) != version:
-            yield f"The version of {name} differs: {version} then, {now} now."
-    if old.get("device", new.get("device")) != new.get("device"):
-        yield f"The device differs: {old['device']} then, {new.get('device')} now."
+    for library, change in _changes(old.get("versions", {}), new.get("versions", {})).items():
+        yield f"The version of {library} differs: {change}."
+    if "device" in old and old["device"] != new.get("device"):
+        yield f"The device differs: {_then_and_now(old['device'], new.get('device'))}."
 
 
-def _of_training(old: Metrics, new: Metrics) -> Iterator[str]:
+def _of_data(old: Metrics, new: Metrics) -> Iterator[str]:
     if old.data.hash != new.data.hash:
-        counts = [
-            _change(key, count, new.data.undeclared.get(key, count)) for key, count in old.data.undeclared.items()
-        ]
-        how = "; ".join(filter(None, counts)) or "its counts are the same, but not its values"
+        counts = [f"{name} {change}" for name, change in _changes(old.data.undeclared, new.data.undeclared).items()]
+        how = "; ".join(counts) or "its counts are the same, but not its values"
         yield f"The data has changed: {how}."
     if old.split.hash != new.split.hash:
         yield "The split has changed."
-    if old.tuning and new.tuning and old.tuning.chosen != new.tuning.chosen:
+
+
+def _of_search(old: Metrics, new: Metrics) -> Iterator[str]:
+    if old.tuning is None or new.tuning is None or old.tuning.chosen == new.tuning.chosen:
+        return
+    if "optuna" not in old.versions:
+        yield "The search chose other settings. They depend on the version of optuna, which that run did not record."
+    elif old.versions["optuna"] != new.versions.get("optuna"):
+        yield "The search chose other settings, as each version of optuna proposes other trials."
+    else:
         yield "The search chose other settings."
+
+
+def _of_scores(old: Metrics, new: Metrics) -> Iterator[str]:
     measure = old.ranked_by
-    if _scores(old, measure) != _scores(new, measure):
-        changes = []
-        for part, score in (("validation", measure.val), ("test", measure.test)):
-            then = _score_text(measure, old.spread(score).mean)
-            now = _score_text(measure, new.spread(score).mean)
-            changes.append(f"{part} {then} then, {now} now")
-        changes.append(_change("runs", len(old.runs), len(new.runs)))
-        yield f"The scores differ in {measure.title}: {'; '.join(filter(None, changes))}."
+    if _scores_by_run(old, measure) == _scores_by_run(new, measure):
+        return
+    parts = []
+    for part, score in (("validation", measure.val), ("test", measure.test)):
+        then = _precisely(measure, old.spread(score).mean)
+        now = _precisely(measure, new.spread(score).mean)
+        parts.append(f"{part} {_then_and_now(then, now)}")
+    if len(old.runs) != len(new.runs):
+        parts.append(f"runs {_then_and_now(len(old.runs), len(new.runs))}")
+    yield f"The scores differ in {measure.title}: {'; '.join(parts)}."
 
 
 def _of_fields(old: Content, new: Content) -> Iterator[str]:
-    for key, value in old.items():
-        if key not in CIRCUMSTANCES and (now := new.get(key, value)) != value:
-            yield f"The field {key} differs." if isinstance(value, dict | list) else f"{_change(key, value, now)}."
+    for name, change in _changes(old, new).items():
+        if name in CIRCUMSTANCES:
+            continue
+        if isinstance(old[name], dict | list):
+            yield f"The field {name} differs."
+        else:
+            yield f"{name} {change}."
 
 
-def _scores(metrics: Metrics, measure: Measure) -> dict[tuple[int, int], list[float | None]]:
+def _scores_by_run(metrics: Metrics, measure: Measure) -> dict[tuple[int, int], list[float | None]]:
     return {(run.split, run.seed): [run.score(measure.val), run.score(measure.test)] for run in metrics.runs}
 
 
-def _change(name: str, then: Any, now: Any) -> str:
-    return "" if then == now else f"{name} {then} then, {now} now"
+def _changes(old: Content, new: Content) -> dict[str, str]:
+    """How each value that both have has changed, if it has."""
+    return {name: _then_and_now(value, new[name]) for name, value in old.items() if new.get(name, value) != value}
 
 
-def _score_text(measure: Measure, score: float | None) -> str:
-    """With more digits than elsewhere, so that a small change shows."""
+def _then_and_now(then: Any, now: Any) -> str:
+    return f"{then} then, {now} now"
+
+
+def _precisely(measure: Measure, score: float | None) -> str:
+    """With more digits than a table has, since the two may be close."""
     if score is None:
         return "none"
     return f"{score:.2%}" if measure.percent else f"{score:.6g}"

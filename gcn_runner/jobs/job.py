@@ -34,17 +34,19 @@ def prepare(settings: Settings) -> Job:
 
 
 def execute(job: Job, settings: Settings, folder: Path, log_lines: list[str]) -> str:
-    """Until the job has finished, whatever `folder` held stays as it was."""
-    with occupied(folder), staged(folder, RESULT_FILES[settings.task], OPTIONAL_FILES.get(settings.task, ())) as stage:
+    """Returns the job's closing text. Until it has finished, whatever `folder` held stays as it was."""
+    task = settings.task
+    with occupied(folder), staged(folder, last=RESULT_FILES[task], outdates=OPTIONAL_FILES.get(task, ())) as stage:
         text = job.run(stage)
-        if settings.rerun is not None and settings.task != "report":
-            text += "\n" + verdict(settings.rerun, differences(settings.rerun, stage, settings.task))
+        if settings.rerun is not None and task != "report":
+            text += "\n" + verdict(settings.rerun, differences(settings.rerun, stage, task))
         write_config(stage, settings)
-        write_text(stage / f"{prefix_of(settings.task)}run.log", "".join(log_lines) + text + "\n")
+        write_text(stage / f"{prefix_of(task)}run.log", "".join(log_lines) + text + "\n")
     return text
 
 
 def run(settings: Settings, folder: Path) -> str:
+    """A job that is no part of a sweep."""
     require_new_folder(folder, settings.rerun)
     with transcript() as lines:
         warn_of_idle_settings(settings)

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from gcn_runner.console import printable, transcript
 from gcn_runner.errors import UserError
@@ -26,6 +27,13 @@ from gcn_runner.settings.run import Settings
 log = logging.getLogger(__name__)
 
 
+class Ending(NamedTuple):
+    """A job's result, if it has one, and what its line of progress says."""
+
+    result: Result | None
+    text: str
+
+
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
     """Two sweeps in one folder would write over each other's tables."""
@@ -35,66 +43,87 @@ def reserved(folder: Path) -> Iterator[None]:
         yield
 
 
-def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Callable[[], Settings]) -> float:
-    """Returns the mean validation score for a sweeper to maximize: 0 where there is none. Never fails."""
-    start, ticket = time.perf_counter(), Ticket(number, labels, cause="The job did not finish.")
+def run_job(sweep: Sweep, number: int, labels: dict[str, str], settings_of: Callable[[], Settings]) -> float | None:
+    """Returns the job's mean validation score, if it has one. A failure goes on its ticket, and is not raised."""
+    ticket = Ticket(number, labels, cause="The job did not finish.")  # which stands if this process is killed
     sweep.file(ticket)
-    result = None
     try:
-        with transcript() as lines:
-            settings = settings_of()
-            warn_of_idle_settings(settings, in_sweep=True)
-            order = settings.effective_model.K
-            ticket.labels = labels | {"K": "" if order is None else str(order)}
-            job = jobs.prepare(settings)
-            folder = sweep.folder / job.folder_name
-            with locked(sweep.folder / ".jobs" / job.folder_name):
-                if result := _finished(folder, settings.task):
-                    outcome = "already done"
-                else:
-                    first_line = jobs.execute(job, settings, folder, lines).split("\n")[0]
-                    result = read_result(folder, settings.task)
-                    outcome = f"{_scores_text(result) or first_line} ({time.perf_counter() - start:.0f} s)"
-        if settings.rerun is not None:
-            ticket.differences = differences(settings.rerun, folder, settings.task)
-        ticket.folder, ticket.cause = folder.name, None
+        ending = _complete(sweep, ticket, settings_of)
     except KeyboardInterrupt:
         sweep.withdraw(ticket)
         raise
     except Exception as error:
-        ticket.cause = " ".join(jobs.cause_of(error).split())
-        if not isinstance(error, jobs.MISTAKES):
-            ticket.cause, ticket.traceback = f"{type(error).__name__}: {ticket.cause}", traceback.format_exc()
-        outcome = "failed"
+        _note_failure(ticket, error)
+        ending = Ending(None, "failed")
     sweep.file(ticket)
-    log.info("[%d/%d] %s: %s", number + 1, sweep.total, _name(sweep, labels), outcome)
-    return _validation_score(result) or 0.0
+    log.info("[%d/%d] %s: %s", number + 1, sweep.total, _name(sweep, labels), ending.text)
+    return _validation_score(ending.result)
 
 
-def _name(sweep: Sweep, labels: dict[str, str]) -> str:
-    return " ".join(f"{key}={labels[key]}" for key in sweep.swept if labels.get(key)) or labels["dataset"]
+def _complete(sweep: Sweep, ticket: Ticket, settings_of: Callable[[], Settings]) -> Ending:
+    """Run the job unless its result is there already, and fill in its ticket."""
+    started = time.perf_counter()
+    with transcript() as lines:
+        settings = settings_of()
+        warn_of_idle_settings(settings, in_sweep=True)
+        order = settings.effective_model.K
+        ticket.labels = ticket.labels | {"K": "" if order is None else str(order)}
+        job = jobs.prepare(settings)
+        folder = sweep.folder / job.folder_name
+        with locked(sweep.folder / ".jobs" / job.folder_name):  # two workers may have the same job
+            result = _whole_result(folder, settings.task)
+            text = "already done"
+            if result is None:
+                closing_text = jobs.execute(job, settings, folder, lines)
+                result = read_result(folder, settings.task)
+                text = f"{_summary(result, closing_text)} ({time.perf_counter() - started:.0f} s)"
+    if settings.rerun is not None:
+        ticket.differences = differences(settings.rerun, folder, settings.task)
+    ticket.folder = folder.name
+    ticket.cause = None
+    return Ending(result, text)
 
 
-def _validation_score(result: Result | None) -> float | None:
-    return result.spread(result.ranked_by.val).mean if isinstance(result, Metrics) else None
-
-
-def _scores_text(result: Result) -> str | None:
-    if not isinstance(result, Metrics) or _validation_score(result) is None:
+def _whole_result(folder: Path, task: str) -> Result | None:
+    if not (folder / RESULT_FILES[task]).exists():
         return None
-    measure = result.ranked_by
-    title = "" if measure == result.default_measure else f"{measure.title} "
-    validation = spread_text(measure, result.spread(measure.val))
-    return f"validation {title}{validation}, test {spread_text(measure, result.spread(measure.test))}"
-
-
-def _finished(folder: Path, task: str) -> Result | None:
-    """The job's result, if all of it is there."""
     try:
-        return require_whole(folder, task) if (folder / RESULT_FILES[task]).exists() else None
+        return require_whole(folder, task)
     except (FileNotFoundError, UserError) as error:
         log.warning("%s\nRunning that job again.", error)
         return None
+
+
+def _note_failure(ticket: Ticket, error: Exception) -> None:
+    on_one_line = " ".join(jobs.cause_of(error).split())
+    if isinstance(error, jobs.MISTAKES):
+        ticket.cause = on_one_line
+    else:
+        ticket.cause = f"{type(error).__name__}: {on_one_line}"
+        ticket.traceback = "".join(traceback.format_exception(error))
+
+
+def _name(sweep: Sweep, labels: dict[str, str]) -> str:
+    swept_words = [f"{key}={labels[key]}" for key in sweep.swept if labels.get(key)]
+    return " ".join(swept_words) or labels["dataset"]
+
+
+def _validation_score(result: Result | None) -> float | None:
+    if not isinstance(result, Metrics):
+        return None
+    return result.spread(result.ranked_by.val).mean
+
+
+def _summary(result: Result, closing_text: str) -> str:
+    """A job's scores, or else the first line of what it had to say."""
+    if not isinstance(result, Metrics) or _validation_score(result) is None:
+        return closing_text.partition("\n")[0]
+    measure = result.ranked_by
+    validation = spread_text(measure, result.spread(measure.val))
+    test = spread_text(measure, result.spread(measure.test))
+    if measure.percent and measure == result.default_measure:  # it goes without saying
+        return f"validation {validation}, test {test}"
+    return f"validation {measure.title} {validation}, test {test}"
 
 
 def finish(sweep: Sweep, source: Path | None = None) -> int:
@@ -104,27 +133,39 @@ def finish(sweep: Sweep, source: Path | None = None) -> int:
     """
     tickets = sweep.tickets()
     if not tickets:
-        return 0
+        return jobs.SUCCEEDED
     folders = sorted({sweep.folder / ticket.folder for ticket in tickets if ticket.folder})
     results = {folder: read_result(folder, sweep.task) for folder in folders}
     failures = [ticket for ticket in tickets if ticket.cause]
     presentation = Presentation(sweep.task, results, failures, sweep.swept, sweep.experiment, sweep.against)
     text = presentation.write(sweep.folder)
-    problems = presentation.problems
     if source is not None:
         text += "\n" + verdict(source, _differences(sweep, tickets))
     print(printable(f"{text}\nOutput: {sweep.folder}"), flush=True)
-    for problem in problems:
+    for problem in presentation.problems:
         log.error("%s", problem)
     if len(tickets) < sweep.total:
         log.warning("%d of %d jobs ran. To go on:\n%s", len(tickets), sweep.total, sweep.resume_command)
+
+    if any(ticket.traceback for ticket in failures):
+        return jobs.FAILED
     if failures:
-        return 1 if any(ticket.traceback for ticket in failures) else 2
-    return int(bool(problems))
+        return jobs.REFUSED
+    return jobs.FAILED if presentation.problems else jobs.SUCCEEDED
 
 
 def _differences(sweep: Sweep, tickets: list[Ticket]) -> list[str]:
-    """What holds for every job, such as a version, is said once."""
-    own = {_name(sweep, t.labels): ["It failed."] if t.cause else t.differences or [] for t in tickets}
-    shared = [line for line in next(iter(own.values())) if all(line in lines for lines in own.values())]
-    return shared + [f"{name}: {line}" for name, lines in own.items() for line in lines if line not in shared]
+    """What holds for every job, such as a version, is said once. The other lines name their job."""
+    lines_by_job = {_name(sweep, ticket.labels): _differences_on(ticket) for ticket in tickets}
+    first, *others = lines_by_job.values()
+    shared = [line for line in first if all(line in lines for lines in others)]
+    particular = []
+    for name, lines in lines_by_job.items():
+        particular += [f"{name}: {line}" for line in lines if line not in shared]
+    return shared + particular
+
+
+def _differences_on(ticket: Ticket) -> list[str]:
+    if ticket.cause:
+        return ["It failed."]
+    return ticket.differences or []

@@ -52,7 +52,7 @@ def _hand_over(plan: Plan, loader: Loader, sweep: Sweep) -> None:
     callbacks.on_multirun_start(config=config, config_name=config.hydra.job.config_name)
     plugin_arguments: dict[str, Any] = {
         "hydra_context": HydraContext(loader, callbacks),
-        "task_function": partial(_run_job, loader, sweep),
+        "task_function": partial(_run_job, loader, sweep, plan.score_of_failure),
         "config": config,
     }
     match plan:
@@ -90,11 +90,12 @@ def _worded_launcher_errors() -> Iterator[None]:
         raise
 
 
-def _run_job(loader: Loader, sweep: Sweep, config: DictConfig) -> float:
+def _run_job(loader: Loader, sweep: Sweep, score_of_failure: float, config: DictConfig) -> float:
     """Runs in the command's own process, or in a launcher's worker. Returns the score that a sampler goes by."""
     log_to_terminal()
     hydra = HydraConfig.get()
     labels = {group: hydra.runtime.choices[group] for group in ("dataset", "model")}
     labels |= loader.origin(config, hydra).given
     with insisting():
-        return sweeps.run_job(sweep, hydra.job.num, labels, partial(settings_of, loader, config, hydra))
+        score = sweeps.run_job(sweep, hydra.job.num, labels, partial(settings_of, loader, config, hydra))
+    return score_of_failure if score is None else score

@@ -1,10 +1,11 @@
 """Makes the plan of a sweep, and refuses its mistakes before any job has run."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from gcn_runner.console import LOGGER
 from gcn_runner.errors import UserError
@@ -15,7 +16,10 @@ from gcn_runner.results.sweeps import MANIFEST, Sweep
 from gcn_runner.settings.checking import check_what_jobs_share
 from gcn_runner.settings.keys import group_of
 from gcn_runner.settings.printing import key_of
+from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.resolvers import literal
+from gcn_runner.targets.catalog import measures_of
+from gcn_runner.targets.measure import Measure
 from gcn_runner.words.grammar import given, parse, replaced, text_of
 from gcn_runner.words.hydra_private import is_grid_sweeper
 from gcn_runner.words.loader import Loader
@@ -41,6 +45,12 @@ class Plan:
     @property
     def folder(self) -> Path:
         return Path(self.config.hydra.sweep.dir)
+
+    @property
+    def score_of_failure(self) -> float:
+        """What a sweeper is told of a job that has no score. It is worse than any, and NaN would crash Optuna's."""
+        minimizes = "minimize" in str(self.config.hydra.sweeper.get("direction"))
+        return math.inf if minimizes else -math.inf
 
 
 @dataclass(frozen=True)
@@ -138,9 +148,16 @@ def _plan_of_sampler(command: Command, source: Path | None) -> Sampled:
     config = command.shared_config(command.typed, swept)
     sweeper = config.hydra.sweeper
     if "direction" in sweeper and "hydra.sweeper.direction" not in given(command.of_hydra):
-        sweeper.direction = "maximize"  # the plugin's own default would seek the worst model
+        sweeper.direction = "maximize" if _measure_of(config).higher_is_better else "minimize"
     _warn_of_choosing_data(swept)
     return Sampled(config, swept, sweeper.get("n_trials", 0), config.experiment, source, command.typed)
+
+
+def _measure_of(config: DictConfig) -> Measure:
+    """The one that is monitored, or else the problem's default."""
+    measures = measures_of(OmegaConf.select(config, "problem.name", default=Problem().name))
+    by_key = {measure.key: measure for measure in measures}
+    return by_key.get(config.train.monitor, measures[0])
 
 
 def _warn_of_choosing_data(swept: list[str]) -> None:

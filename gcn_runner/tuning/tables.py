@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from gcn_runner.reports.scores import score_cell
 from gcn_runner.reports.table import Table
 from gcn_runner.tuning.trials import Bench, Trial
 
@@ -41,8 +42,10 @@ def leaderboard(bench: Bench, finalists: Collection[str]) -> Table:
     baselines = bench.job.target.baselines(bench.job.splits[: bench.runs], "val", measure)
     standings += [Standing(title, score, "") for title, score in baselines.items()]
     standings.sort(key=lambda standing: measure.merit(standing.score), reverse=True)
-    column = f"validation {measure.title}"
-    return Table([{"model": title, column: measure.text(score), "note": note} for title, score, note in standings])
+    rows = []
+    for title, score, note in standings:
+        rows.append({"model": title, f"validation {measure.title}": score_cell(measure, score), "note": note})
+    return Table(rows)
 
 
 def _note(bench: Bench, trial: Trial, finalists: Collection[str]) -> str:

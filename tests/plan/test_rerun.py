@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import optuna
 from command import EXAMPLE, ROOT, SMALL
 
 SAMPLES = ROOT / "tests/samples/format-1"
@@ -44,3 +45,16 @@ def test_another_task_is_repeated_too(gcn):
     gcn("+experiment=table1", *SMALL[:3], "hydra.sweep.dir=first")
     done = gcn("rerun=first", "dataset.nodes=200")
     assert "nodes 300 then, 200 now" in done.out and (done.folder / "table1.md").exists()
+
+
+def test_a_search_records_its_optuna_and_a_rerun_names_another(gcn):
+    first = gcn(*SMALL[:3], "train.epochs=2", "tune=quick", "tune.trials=2")
+    stored = first.json()
+    assert stored["versions"]["optuna"] == optuna.__version__
+
+    stored["versions"]["optuna"] = "1.0"
+    stored["tuning"]["chosen"]["train.lr"] = 0.123
+    (first.folder / "metrics.json").write_text(json.dumps(stored))
+    said = gcn(f"rerun={first.folder}").out
+    assert f"optuna differs: 1.0 then, {optuna.__version__} now" in said
+    assert "each version of optuna proposes other trials" in said

@@ -9,7 +9,8 @@ from functools import partial
 
 import pytest
 import scipy.stats
-from command import POSIX, SMALL, rows
+import yaml
+from command import EXAMPLE, POSIX, SMALL, rows
 
 from gcn_runner.jobs.folders import occupied
 
@@ -96,8 +97,8 @@ def signal_in_third_job(number):
     jobs_begun = itertools.count(1)
 
     @contextmanager
-    def signalling(*arguments):
-        with staged(*arguments) as stage:
+    def signalling(*arguments, **keywords):
+        with staged(*arguments, **keywords) as stage:
             if next(jobs_begun) == 3:
                 signal.raise_signal(number)
             yield stage
@@ -179,6 +180,18 @@ def test_optuna_maximizes_validation_accuracy(gcn, sweeper):
     assert len(done.rows()) == 4
     assert f"best_value: {best['val_acc_mean']}" in (done.folder / "optimization_results.yaml").read_text()
     assert gcn(*SMALL, f"train.lr={best['train.lr']}").json()["val_acc"]["mean"] == float(best["val_acc_mean"])
+
+
+@pytest.mark.parametrize(("monitor", "best_of"), [("r2", max), ("mae", min)])
+def test_optuna_goes_by_the_measure_and_never_prefers_a_failed_job(gcn, monitor, best_of):
+    numbers = (*EXAMPLE, "problem=regression", "dataset.label=growth_pct", f"train.monitor={monitor}")
+    untrained = ("train.lr=0", "train.epochs=1", "model.hidden=4,8,-1")
+    done = gcn("-m", *numbers, *untrained, "hydra/sweeper=search", "hydra.sweeper.n_trials=8", code=2)
+    scores = [result[f"val_{monitor}"]["mean"] for result in results(done.folder).values()]
+    best = yaml.safe_load((done.folder / "optimization_results.yaml").read_text())
+    assert len(scores) == 2
+    assert best_of(*scores, 0) == 0  # so a failure that scored 0 would have won
+    assert best["best_value"] == best_of(scores)
 
 
 @pytest.mark.parametrize(

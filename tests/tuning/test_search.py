@@ -34,17 +34,19 @@ def search(folder, graph, *words):
 def test_scrambled_test_labels_and_the_number_of_threads_change_no_trial_and_no_choice(tmp_path, words):
     scrambled = split_data()
     scrambled.y[60:] = scrambled.y[60:].roll(1)
-    (first, trials), (second, others) = (
-        search(tmp_path, split_data(), *words),
-        search(tmp_path, scrambled, *words, "device.threads=1"),
-    )
-    assert trials == others and first["tuning"] == second["tuning"] and first["test_acc"] != second["test_acc"]
-    assert first["tuning"]["trials"] == len(trials) and not [key for key in trials[0] if "test" in key]
+    first, trials = search(tmp_path, split_data(), *words)
+    second, other_trials = search(tmp_path, scrambled, *words, "device.threads=1")
+    assert trials == other_trials
+    assert first["tuning"] == second["tuning"]
+    assert first["test_acc"] != second["test_acc"]
+    assert first["tuning"]["trials"] == len(trials)
+    assert not [column for column in trials[0] if "test" in column]
 
 
 def test_the_printed_command_trains_the_winner_again_and_the_run_predicts(gcn):
     run = gcn(*SMALL[:3], *QUICK, "model=cheb", "runs=2", "model.hidden=8", "tune.space.train.lr=[0.02,0.03]")
-    trials, chosen = run.rows("trials.csv"), run.json()["tuning"]["chosen"]
+    trials = run.rows("trials.csv")
+    chosen = run.json()["tuning"]["chosen"]
     assert [trials[0][key] for key in ("train.lr", "model.dropout", "K")] == ["0.01", "0.5", "2"]
     assert {row["train.lr"] for row in trials[1:]} == {"0.02", "0.03"} and "model.hidden" not in trials[0]
     best = max(trials, key=lambda row: float(row["val_acc"]))
@@ -56,20 +58,27 @@ def test_the_printed_command_trains_the_winner_again_and_the_run_predicts(gcn):
 
 
 def test_a_stopped_search_goes_on_from_its_finished_trials(tmp_path, monkeypatch):
-    expected, original, calls = search(tmp_path, split_data(), *QUICK)[1], Bench._train, []
+    _, expected = search(tmp_path, split_data(), *QUICK)
+    real_train = Bench._train
+    trained = []
 
-    def counted(self, trial, tick):
-        calls.append(trial)
-        if len(calls) == 6 and not resumed:
+    def counting(bench, trial, tick):
+        trained.append(trial)
+        return real_train(bench, trial, tick)
+
+    def stopping_at_the_sixth(bench, trial, tick):
+        if len(trained) == 5:
             raise RuntimeError("stopped")
-        return original(self, trial, tick)
+        return counting(bench, trial, tick)
 
-    monkeypatch.setattr(Bench, "_train", counted)
-    resumed = False
+    monkeypatch.setattr(Bench, "_train", stopping_at_the_sixth)
     with pytest.raises(RuntimeError, match="stopped"):
         search(tmp_path, split_data(), *QUICK, "device.threads=1")
-    resumed, calls[:] = True, []
-    assert search(tmp_path, split_data(), *QUICK)[1] == expected and len(calls) == 2
+
+    monkeypatch.setattr(Bench, "_train", counting)
+    _, trials = search(tmp_path, split_data(), *QUICK)
+    assert trials == expected
+    assert len(trained) == 7
 
 
 def test_a_trial_that_diverges_or_does_not_fit_is_recorded_and_passed_over(tmp_path):
