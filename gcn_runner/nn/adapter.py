@@ -49,6 +49,7 @@ class Adapter:
         self._args = args
         self._name = getattr(getattr(make, "func", make), "__name__", "The module")
         self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
+        self._has_trained = False
         self._shape = (features.shape[0], outputs)
         with short_of_memory():
             self._x = dense_features(features, backend, self._name)
@@ -76,7 +77,6 @@ class Adapter:
         with seeded(2, self.backend.device), torch.no_grad():
             repeated = self._evaluate(module)
         mistakes.warn_of_outputs(self._name, outputs, repeated)
-        mistakes.warn_of_stray_parameters(self._name, module, outputs)
         return module
 
     @torch.no_grad()
@@ -131,7 +131,7 @@ class Adapter:
             self._module = self._new_module()
             self._evaluate(self._module)  # lazy layers take their shapes here
         state = _state_of(self._module)
-        self._complex = {name for name, tensor in state.items() if tensor.is_complex()}
+        self._modules_own = state
         return {
             name: _real(tensor)[None].clone(memory_format=torch.contiguous_format) for name, tensor in state.items()
         }
@@ -172,15 +172,21 @@ class Adapter:
         self._keep_replaced(state, weights)
         if torch.is_grad_enabled():
             mistakes.require_gradient(self._name, outputs, penalty)
+        if not self._has_trained:
+            mistakes.warn_of_stray_parameters(self._name, [outputs] if penalty is None else [outputs, penalty])
+            self._has_trained = True
         if penalty is not None:
             penalties.add(penalty.to(self.backend.dtype))
         return outputs
 
     def _state(self, weights: Weights) -> dict[str, Tensor]:
-        """The weights as the module holds them, in the same memory."""
+        """The weights as the module holds them. They, and from here on the module's own, share the weights' memory."""
         state = {name: _OnlySeed.apply(values) for name, values in weights.items()}
-        for name in self._complex:
-            state[name] = torch.view_as_complex(state[name])
+        for name, tensor in self._modules_own.items():
+            if tensor.is_complex():
+                state[name] = torch.view_as_complex(state[name])
+            # The module may read its own after the pass, as `torch.utils.checkpoint` does for the gradient.
+            tensor.data = state[name].data
         return state
 
     def _call(self, state: dict[str, Tensor], x: Tensor) -> tuple[Tensor, Tensor | None]:

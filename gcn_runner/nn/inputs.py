@@ -1,6 +1,6 @@
 """A graph as the tensors that a user's code takes."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,7 +10,8 @@ from gcn_runner import machine
 from gcn_runner.ops.backend import Backend
 
 
-class Edges(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Edges:
     """`index` is `[2, edges]`, with sources above targets, and has each edge both ways. `weight` is `[edges]`."""
 
     index: Tensor

@@ -153,21 +153,21 @@ def _final_squashing(outputs: Tensor) -> str | None:
     return None
 
 
-def warn_of_stray_parameters(name: str, module: Module, outputs: Tensor) -> None:
-    registered = {id(parameter) for parameter in module.parameters()}
-    strays = [leaf for leaf in _leaves(outputs) if isinstance(leaf, torch.nn.Parameter) and id(leaf) not in registered]
+def warn_of_stray_parameters(name: str, results: Sequence[Tensor]) -> None:
+    """In a training pass our weights, which are plain tensors, stand in for all the parameters that we train."""
+    strays = [leaf for leaf in _leaves(results) if isinstance(leaf, torch.nn.Parameter)]
     if strays:
         log.warning(
-            "%s computes with %d parameters that are not among its parameters(), so they are not trained. "
-            "Make its layers in __init__, and keep a list of them in a torch.nn.ModuleList.",
+            "%s computes with %d parameters that it does not reach as attributes, so that part is not trained. "
+            "Make its layers in __init__, and keep a list of them in a ModuleList or a ParameterList.",
             name,
             len(strays),
         )
 
 
-def _leaves(outputs: Tensor) -> Iterator[Tensor]:
-    """The tensors at which the gradient of the outputs ends."""
-    waiting: list[Any] = [outputs.grad_fn]
+def _leaves(results: Sequence[Tensor]) -> Iterator[Tensor]:
+    """The tensors at which the gradient of these results ends."""
+    waiting: list[Any] = [result.grad_fn for result in results]
     visited = set()
     while waiting:
         step = waiting.pop()

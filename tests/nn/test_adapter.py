@@ -30,6 +30,27 @@ def test_it_sweeps_resumes_and_predicts_only_when_named_again(gcn, mine):
     assert "already done" not in gcn(*words, "resume=sweep").err
 
 
+def test_in_one_sweep_each_model_has_its_own_layers(gcn, mine):
+    net = "import torch\ndef make(in_channels, out_channels):\n    from layers import Net\n"
+    net += "    return Net(in_channels, out_channels, hidden=4)\n"
+    layers = (mine / "net.py").read_text()
+    for name, source in {
+        "graph": layers,
+        "no_graph": layers.replace("edge_index, edge_weight)", "edge_index[:, :0])"),
+    }.items():
+        (mine / name).mkdir()
+        (mine / name / "net.py").write_text(net)
+        (mine / name / "layers.py").write_text(source)
+        (mine / f"model/{name}.yaml").write_text(f"module: {name}/net.py:make")
+
+    def scores(models):
+        rows = gcn("-m", *SMALL, "--config-dir", "mine", f"model={models}").rows()
+        return {row["model"]: row["test_acc_mean"] for row in rows}
+
+    together = scores("graph,no_graph")
+    assert together["no_graph"] == scores("no_graph")["no_graph"] != together["graph"]
+
+
 def test_an_error_in_it_shows_its_own_traceback(gcn, mine):
     (mine / "net.py").write_text((mine / "net.py").read_text().replace("self.own(x))", "self.own(x) + 1 // 0)"))
     process = gcn.start(*MINE)

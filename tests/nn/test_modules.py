@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from graphs import data, masked_data
 from numpy.testing import assert_allclose, assert_array_equal
+from torch.utils.checkpoint import checkpoint
 from torch_geometric.nn import GCNConv, SAGEConv
 
 from gcn_runner import UserError, train
@@ -75,6 +76,9 @@ UNUSUAL = {
     "a sparse buffer": module(lambda self, x, edge_index: (self.mixing @ self.linear(x).T).T, sparse_buffer),
     "sparse gradients": module(
         lambda self, x, edge_index: self.linear(x) + self.table(torch.arange(len(x))), sparse_embedding
+    ),
+    "a pass that is computed again": module(
+        lambda self, x, edge_index: checkpoint(lambda x: self.linear(x).tanh(), x, use_reentrant=False)
     ),
     "clamped parameters": module(clamping),
     "a replaced buffer": module(counting, lambda self, *sizes: self.register_buffer("steps", torch.zeros(()))),
@@ -171,6 +175,17 @@ WARNED = {
 def test_an_ordinary_mistake_is_named_and_no_other(message, caplog):
     train(data(), "train.epochs=1", model=WARNED[message])
     assert [other for other in WARNED if other in caplog.text] == [message]
+
+
+def test_a_penalty_on_a_plain_list_of_its_parameters_is_warned_of(caplog):
+    def prepare(self, inputs, outputs):
+        self.decayed = list(self.parameters())
+
+    def forward(self, x, edge_index):
+        return self.linear(x), sum(parameter.square().sum() for parameter in self.decayed)
+
+    train(data(), "train.epochs=1", model=module(forward, prepare))
+    assert "computes with 2 parameters" in caplog.text
 
 
 def test_log_probabilities_are_no_mistake(caplog):
