@@ -25,14 +25,19 @@ class Result:
 
     Attributes:
         metrics: What the command writes to `metrics.json`.
-        classes: The labels, as text, in the order of the columns of `probabilities`.
-        probabilities: `[nodes, classes]`, the mean over the runs. NaN if every run diverged.
+        classes: What each column of `probabilities` stands for, as text: a class, a label or a column of numbers.
+        probabilities: `[nodes, columns]`, the mean over the runs. NaN if every run diverged.
     """
 
     metrics: dict[str, Any]
     classes: tuple[str, ...]
     probabilities: np.ndarray
     _predict: Callable[[Any], np.ndarray] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """`probabilities`, under a name that also suits numbers, which come in the user's units."""
+        return self.probabilities
 
     def predict(self, data: Any) -> np.ndarray:
         """The `probabilities` for any graph with the same features, which get the treatment that training chose."""
