@@ -23,7 +23,7 @@ LABELS = (*TOWNS, "problem=multilabel", "dataset.label=amenities")
 MODELS = ["cheb", "spectral", "gpr", "jacobi", "gcn2", "dagnn", "grand", "tuned_gcn", "gat"]
 
 
-def tested(prediction):
+def rows_of_test_nodes(prediction):
     return [row for row in prediction.rows("predictions.csv") if row["split"] == "test"]
 
 
@@ -37,7 +37,7 @@ def test_numbers_come_back_in_the_users_units_and_score_as_scikit_learn_says(gcn
     assert "training mean R²" in run.out and (run.folder / "predicted.png").exists()
     assert stored["test_r2"]["mean"] > 0.5 > 0 >= stored["baselines"]["training mean"]["test_r2"]
 
-    table = tested(gcn("task=predict", f"source={shutil.move(run.folder, gcn.folder / 'moved')}"))
+    table = rows_of_test_nodes(gcn("task=predict", f"source={shutil.move(run.folder, gcn.folder / 'moved')}"))
     visitors = {row["id"]: row["visitors"] for row in rows(TOURISM)}
     assert all(row["true_visitors"] == visitors[row["id"]] for row in table)
     true = np.log1p(columns(table, "true_visitors", "true_rent"))
@@ -51,7 +51,7 @@ def test_several_labels_are_predicted_by_their_thresholds_and_score_as_scikit_le
     stored = run.json()
     assert stored["test_roc_auc"]["mean"] > 0.75 and "commonest labels ROC-AUC 50.0%" in run.out
 
-    table = tested(gcn("task=predict", f"source={run.folder}", "embeddings=true"))
+    table = rows_of_test_nodes(gcn("task=predict", f"source={run.folder}", "embeddings=true"))
     names = list(stored["per_label"])
     true = [[name in row["true_label"].split(";") for name in names] for row in table]
     predicted = [[name in row["label"].split(";") for name in names] for row in table]
@@ -76,7 +76,7 @@ def test_a_search_and_a_table_prefer_the_lower_error(gcn):
     best = min(search.rows("trials.csv"), key=lambda trial: float(trial["val_mae"]))
     assert search.json()["tuning"]["chosen"]["train.lr"] == float(best["train.lr"])
 
-    errors = [float(row["val_mean"]) for row in gcn("-m", *words, "train.lr=0,0.02").rows()]
+    errors = [float(row["val_mae_mean"]) for row in gcn("-m", *words, "train.lr=0,0.02").rows()]
     assert errors[0] < errors[1]
 
 
