@@ -1,5 +1,4 @@
 import torch
-import torch.nn.functional as F
 from torch_geometric.nn import GCNConv
 
 
@@ -16,12 +15,3 @@ class Net(torch.nn.Module):
 
     def forward(self, x, edge_index, edge_weight=None):
         return self.head(self.neighbours(x, edge_index, edge_weight) + self.own(x))
-
-
-class AgreeingNet(Net):
-    """The same, with a penalty on the distance between its two branches."""
-
-    def forward(self, x, edge_index, edge_weight=None):
-        neighbours = self.neighbours(x, edge_index, edge_weight)
-        own = self.own(x)
-        return self.head(neighbours + own), 0.1 * F.mse_loss(own, neighbours)

@@ -41,7 +41,8 @@ def test_documented_commands_run(page, gcn, request, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "files"), [("own-filter", "heat.py model/heat.yaml"), ("own-model", "net.py model/mynet.yaml")]
+    ("page", "files"),
+    [("own-filter", "heat.py model/heat.yaml"), ("own-model", "net.py model/mynet.yaml losses.py agreeing.py")],
 )
 def test_the_pages_show_the_files_that_ship(page, files):
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")

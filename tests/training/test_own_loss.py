@@ -154,6 +154,19 @@ def test_a_mistake_is_named(trained, function, message):
         trained(function)
 
 
+def test_on_signals_it_reads_the_batch_and_no_nodes(gcn):
+    (gcn.folder / "f.py").write_text(
+        "def rows(outputs):\n    return 1000 * len(outputs)\ndef edges(outputs, edge_index): 0"
+    )
+    values = np.random.default_rng(0).random((50, 12))
+    table = np.column_stack([np.arange(50) % 2, values])
+    np.savetxt(gcn.folder / "x.csv", table, "%g", ",", header="label," + ",".join("abcdefghijkl"), comments="")
+    words = "dataset=signals", "dataset.signals=x.csv", "model=mlp", "train.epochs=1", "train.batch_size=10"
+    (epoch,) = gcn(*words, "train.loss=f.py:rows").rows("history.csv")
+    assert float(epoch["train_loss"]) == pytest.approx(10_000, abs=10)
+    gcn.refuses(*words, "train.loss=f.py:edges", saying="only outputs, weights, step")
+
+
 def test_an_edit_runs_it_again_and_no_folder_chooses_it(gcn):
     mine = shutil.copytree(ROOT / "docs/example", gcn.folder / "mine")
     loss = "train.loss=losses.py:smoothness"
