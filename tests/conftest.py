@@ -5,8 +5,8 @@ import hypothesis
 import pytest
 
 os.environ["OMP_WAIT_POLICY"] = "passive"  # before torch loads: spinning threads would starve the other workers
-hypothesis.settings.register_profile("quick", max_examples=6, derandomize=True, deadline=None, database=None)
-hypothesis.settings.load_profile("quick")
+hypothesis.settings.register_profile("seeded", max_examples=50, derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
 
 
 def _real_data(folder, sample):

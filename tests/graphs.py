@@ -49,9 +49,11 @@ def classification(graph):
     return target_of(Problem(), graph)
 
 
-def network(adjacency, features, *words, backend=DOUBLE, classes=3):
+def network(adjacency, features, *words, backend=DOUBLE, classes=3, **changes):
+    """`changes` are settings of the model. Unlike new `words`, they need no composing, which is slow."""
     graph = Graph("test", sp.csr_array(adjacency, dtype=np.float32), features, np.zeros(features.shape[0]), ())
-    return build(blueprint_of(settings(*words).effective_model, []), graph, classes, backend, None)[0]
+    model = settings(*words).effective_model.model_copy(update=changes)
+    return build(blueprint_of(model, []), graph, classes, backend, None)[0]
 
 
 def shaken(net, seeds=(0,)):

@@ -116,7 +116,7 @@ def built(words, case, backend, *more):
     normal = np.random.default_rng(case.seed).standard_normal((case.nodes, case.features))
     x = normal.clip(-0.5).astype(np.float32) + np.float32(0.5)
     features = sp.csr_array(x) if case.sparse else x
-    net = network(adjacency, features, *words.split(), f"model.hidden={case.hidden}", *more, backend=backend)
+    net = network(adjacency, features, *words.split(), *more, backend=backend, hidden=case.hidden)
     return net, torch.tensor(normalized(adjacency + np.eye(case.nodes))), torch.tensor(x).double()
 
 

@@ -9,7 +9,8 @@ from gcn_runner.reports.records import PRESETS
 
 @pytest.mark.parametrize(("name", "runs"), [("records", 180), ("heterophily", 200), ("balanced", 280)])
 def test_a_preset_sweeps_what_was_published(name, runs):
-    preset, config = PRESETS[name], yaml.safe_load((ROOT / f"conf/experiment/{name}.yaml").read_bytes())
+    preset = PRESETS[name]
+    config = yaml.safe_load((ROOT / f"conf/experiment/{name}.yaml").read_bytes())
     datasets, models = (values.split(",") for values in config["hydra"]["sweeper"]["params"].values())
     assert (datasets, models, set(models)) == (list(preset.datasets), list(preset.figures), set(preset.sources))
     assert all(len(figures.split()) == len(datasets) for figures in preset.figures.values())
