@@ -128,6 +128,8 @@ def as_cell(value: Any, depth: int = 0) -> str:
     >>> [as_cell(value) for value in (None, float("nan"), 7.0, [0.5, 2])]
     ['', '', '7', '[0.5, 2]']
     """
+    if type(value) is str and value.isascii():  # most cells are
+        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None:

@@ -20,7 +20,7 @@ from gcn_runner.machine import require_memory
 BYTES_PER_ENTRY = 200
 WHOLE = r"[-+]?\d++(?:\.0*+)?"
 REAL = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[ed][-+]?\d++)?|[-+]?(?:inf|infinity|nan)"
-FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[-+]?\d)")
+FORTRAN_EXPONENT = re.compile(r"[dD](?<=[\d.].)(?=[-+]?\d)")  # a search is quicker if the letter comes first
 
 
 def read_matrix_market(slot: Slot, path: Path, ids: Ids, notes: list[str]) -> Sheet:
