@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -61,9 +62,10 @@ def forks(kernels):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-        process = FORKS.Process()
+        process = FORKS.Process(target=importlib.import_module, args=["warm"])
         process.start()
         process.join()
+    assert process.exitcode == 0, "warm.py does not load, which the server passes over, so every command would be slow"
 
 
 @pytest.fixture
