@@ -6,8 +6,8 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.data.signals import Signals
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
-from gcn_runner.nn.architectures import pooling_levels, traits_of
-from gcn_runner.settings.model import Design
+from gcn_runner.nn.architectures import NETWORKS, pooling_levels, traits_of
+from gcn_runner.settings.model import Design, ModelSettings
 from gcn_runner.settings.train import Train
 from gcn_runner.spectral.coarsening import Coarsening, graclus
 from gcn_runner.spectral.filter import Filter
@@ -16,6 +16,11 @@ if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
     from gcn_runner.nn.network import Network
     from gcn_runner.ops.backend import Backend
     from gcn_runner.propagation.interface import Propagator
+
+
+def names_signal_network(model: ModelSettings) -> bool:
+    network = NETWORKS.get(str((model.model_extra or {}).get("network")))
+    return network is not None and network.traits.reads_signals
 
 
 def require_suited(design: Design, filter: Filter | None, train: Train, graph: Graph) -> None:

@@ -18,10 +18,12 @@ from gcn_runner.files import write_text
 from gcn_runner.interrupts import insisting
 from gcn_runner.jobs import sweep as sweeps
 from gcn_runner.plan.sweep import Listed, Plan, Sampled
+from gcn_runner.reports import defferrard
 from gcn_runner.reports.records import PRESETS
 from gcn_runner.results.sweeps import Sweep
 from gcn_runner.settings.messages import first_line
 from gcn_runner.settings.printing import key_of
+from gcn_runner.words.grammar import given
 from gcn_runner.words.hydra_private import Callbacks
 from gcn_runner.words.loader import Loader
 from gcn_runner.words.reading import settings_of
@@ -36,6 +38,8 @@ def launch(plan: Plan, loader: Loader, arguments: list[str]) -> int:
         sweep = Sweep.begin(plan.folder, command, config.task, plan.experiment, plan.swept, plan.total, config.against)
         if plan.experiment in PRESETS:
             LOGGER.info("%s", PRESETS[plan.experiment].plan(plan.total, config.runs, config.split.get("count")))
+        if plan.experiment == defferrard.NAME and isinstance(plan, Listed):
+            LOGGER.info("%s", defferrard.forecast([given(job) for job in plan.jobs], config.runs))
         try:
             with _worded_launcher_errors():
                 _hand_over(plan, loader, sweep)

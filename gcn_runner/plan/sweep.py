@@ -126,9 +126,13 @@ def make_plan(loader: Loader, name: str, words: list[str]) -> Plan:
 
 
 def _plan_of_grid(command: Command, source: Path | None) -> Listed:
+    from gcn_runner.reports import defferrard  # one job is spared the imports of a sweep's tables
+
     swept = grid.swept_keys(command.words)
     jobs = grid.combinations(command.words)
     config = command.shared_config(command.typed, swept)
+    if config.experiment == defferrard.NAME:  # its table is no whole grid
+        jobs = [job for job in jobs if defferrard.is_wanted(given(job))] or jobs
     grid.check_choices(command.loader, command.name, jobs, command.of_hydra)
     return Listed(config, swept, len(jobs), config.experiment, source, jobs)
 

@@ -7,6 +7,8 @@ from gcn_runner.reports.experiments import Line, departures
 from gcn_runner.reports.rows import Row
 from gcn_runner.reports.table import Number, Table
 
+NAME = "defferrard"
+
 
 class Cell(NamedTuple):
     model: str

@@ -20,7 +20,7 @@ EXPERIMENT_TABLES: dict[str | None, Callable[[Sequence[Row]], Table]] = {
     "table3": experiments.table3,
     "depth": experiments.depth,
     "filters": experiments.filters,
-    "defferrard": defferrard.table,
+    defferrard.NAME: defferrard.table,
     **{name: preset.table for name, preset in PRESETS.items()},
 }
 

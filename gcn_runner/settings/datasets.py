@@ -112,9 +112,9 @@ class Pyg(Group):
 class SignalOptions(Group):
     """What every source of signals has."""
 
-    scaling: Literal["auto", "standard", "none"]
-    neighbours: Annotated[Count, Field(le=1000)]
-    random_graph: bool
+    scaling: Literal["auto", "standard", "none"] = "auto"
+    neighbours: Annotated[Count, Field(le=1000)] = 8
+    random_graph: bool = False
 
 
 class Mnist(Published, SignalOptions):
@@ -125,21 +125,21 @@ class SignalFiles(SignalOptions):
     """A table or arrays with a row for each example, and perhaps the edges between its columns."""
 
     name: Literal["signals"]
-    signals: AbsolutePath | None
-    edges: AbsolutePath | None
-    missing: Missing
-    id: str | None
-    label: str | tuple[str, ...] | None
-    split: str | None
-    source: str
-    target: str
-    weight: str | None
-    features: Names | None
-    unlabelled: Names
-    encoding: str
-    separator: Separator
-    decimal: Decimal
-    header: bool | None
+    signals: AbsolutePath | None = None
+    edges: AbsolutePath | None = None
+    missing: Missing = "error"
+    id: str | None = "auto"
+    label: str | tuple[str, ...] | None = "auto"
+    split: str | None = "auto"
+    source: str = "auto"
+    target: str = "auto"
+    weight: str | None = "auto"
+    features: Names | None = None
+    unlabelled: Names = ()
+    encoding: str = "utf-8"
+    separator: Separator = "auto"
+    decimal: Decimal = "auto"
+    header: bool | None = None
 
     def as_tables(self) -> Csv:
         """The same settings, for the code that reads tables of nodes and edges."""

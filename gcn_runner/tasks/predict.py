@@ -94,7 +94,8 @@ class Predicting:
         answers = {"id": ids, **target.answers(inference.outputs)}
         truths = {**target.true_answers(), "split": self._parts_of_nodes()}
         write_node_table(folder / "predictions.csv", answers, target.prediction_columns, inference.predictions, truths)
-        lines = [f"Predicted {graph.nodes:,} nodes with the mean of {len(inference.runs)} run(s): predictions.csv"]
+        rows = f"{graph.nodes:,} {graph.row_noun}s"
+        lines = [f"Predicted {rows} with the mean of {len(inference.runs)} run(s): predictions.csv"]
         if inference.embeddings is None:
             return lines
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.responses import ModelResponse, chosen_response, trained_response
+from gcn_runner.assembly.signals import require_nodes
 from gcn_runner.data.graph import Graph
 from gcn_runner.reports.plots.spectrum import plot_spectrum
 from gcn_runner.reports.spectrum import spectrum_text
@@ -36,6 +37,7 @@ def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source) if settings.source else None
     target = _target(settings, checkpoint)
     graph = target.graph
+    require_nodes(graph, settings.task)
     log.info("%s", inputs.facts_line(graph))
     learned = learned_response(checkpoint) if checkpoint else None
     response = _response(settings, checkpoint)

@@ -23,6 +23,7 @@ from statistics import median
 from unittest.mock import patch
 
 import peers
+import signals
 import torch
 from cases import CASES, Case, graph_of, is_chosen
 from ours import Timing, Trainer, peak_gb
@@ -98,6 +99,13 @@ def print_growth(name, small_case, large_case, device):
     )
 
 
+def print_chebnet(device):
+    ours = signals.our_seconds_a_step(device)
+    with patch.dict(os.environ, KEEP_FREED_MEMORY), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        peer = pool.submit(signals.peer_seconds_a_step, device, cores()).result()
+    print(f"\nA step of chebnet: {ours:.3f} s against {peer:.3f} s, {peer / ours:.1f}x.")
+
+
 def seconds_of(command, environment):
     start = time.perf_counter()
     subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
@@ -138,6 +146,8 @@ def main():
     for name, (small_case, large_case) in GROWTH.items():
         if is_chosen(name, arguments.only):
             print_growth(name, small_case, large_case, device)
+    if is_chosen("a step of chebnet", arguments.only):
+        print_chebnet(device)
     if is_chosen("whole process", arguments.only):
         print_whole_process()
 

@@ -13,6 +13,7 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import LabelReader
 from gcn_runner.data.readers.arrays import Edges, Named
 from gcn_runner.data.readers.pyg_data import as_array, edges_of_data, from_pyg, is_tensor
+from gcn_runner.data.signals import is_for_signals
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import Columns
 
@@ -30,7 +31,11 @@ def from_python(
     The object is left as it is, and its nodes keep their order. A saved `treatment` overrides `scaling`.
     `label` names the attributes or columns of labels, where those have no usual name.
     """
-    if not _is_networkx(data) and not _has_frames(data):
+    if treatment is not None and is_for_signals(treatment):
+        from gcn_runner.data.readers.signals.in_memory import new_signals  # imports DuckDB
+
+        return new_signals(data, reader.lenient(), treatment)
+    if not is_networkx(data) and not _has_frames(data):
         if not isinstance(label, str):
             raise UserError("A PyG Data has its labels in one attribute.\nGive it a column for each, and name it.")
         return from_pyg(data, name, reader, scaling, treatment, label)
@@ -53,12 +58,12 @@ def _from_named_attributes(
 ) -> Graph:
     from gcn_runner.data.readers.tables import attributes  # imports DuckDB
 
-    if _is_networkx(data):
+    if is_networkx(data):
         graph = attributes.from_networkx(data, Path("the networkx graph"), settings, treatment, reader)
         return replace(graph, name=name)
-    if _is_frame(data) and not reader.uses_labels:
+    if is_frame(data) and not reader.uses_labels:
         return attributes.from_edge_frame(data, name, settings, treatment, reader)
-    if _is_frame(data) or len(data) != 2 or not all(_is_frame(item) for item in data):
+    if is_frame(data) or len(data) != 2 or not all(is_frame(item) for item in data):
         raise UserError("A graph needs two data frames: its nodes and its edges.\nPass both: train(nodes, edges).")
     nodes, edges = data
     return attributes.from_frames(nodes, edges, name, settings, treatment, reader)
@@ -70,7 +75,7 @@ def adjacency_of(graph: Any) -> sp.csr_array:
     >>> adjacency_of(np.array([[0, 0.1], [0, 0]])).toarray().tolist()
     [[0.0, 0.1], [0.1, 0.0]]
     """
-    if _is_networkx(graph):
+    if is_networkx(graph):
         edges = _edges_of_networkx(graph)
     elif _is_matrix(graph):
         edges = Edges.of_matrix(Named("The adjacency matrix", as_array(graph)))
@@ -95,7 +100,7 @@ def _edges_of_networkx(graph: Any) -> Edges:
     return Edges(len(numbers), Named("The networkx graph", ends), Named("The edges' weight", np.array(weights)))
 
 
-def _is_networkx(data: Any) -> bool:
+def is_networkx(data: Any) -> bool:
     return hasattr(data, "adjacency") and hasattr(data, "nodes")
 
 
@@ -103,11 +108,11 @@ def _is_matrix(data: Any) -> bool:
     return sp.issparse(data) or is_tensor(data) or isinstance(data, np.ndarray | list)
 
 
-def _is_frame(data: Any) -> bool:
+def is_frame(data: Any) -> bool:
     return hasattr(data, "itertuples")
 
 
 def _has_frames(data: Any) -> bool:
     if isinstance(data, tuple | list):
-        return any(_is_frame(item) for item in data)
-    return _is_frame(data)
+        return any(is_frame(item) for item in data)
+    return is_frame(data)
