@@ -88,6 +88,8 @@ def _of_response(
     name = str(model.filter)
     keys_taken = _keys_taken(function, dict(model))
     design, given = model.divided(keys_taken)
+    if traits_of(design).reads_signals:  # their graphs are small, so a response needs no YAML file to run exactly
+        given.setdefault("degree", None)
     declaration, arguments = _declaration_and_arguments(name, given, keys_taken)
     fit_order = _order(design)
     if fit_order is not None and _takes(function, "K"):

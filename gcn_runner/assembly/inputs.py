@@ -137,11 +137,11 @@ def _fetching(dataset: Published, settings: Settings) -> dict[str, Any]:
 
 
 def _shipped_settings(name: str) -> dict[str, Any]:
-    """Those in conf/dataset/, where a file may build on another."""
+    """Those in conf/dataset/, where a file may build on another. A mapping among its defaults is for another group."""
     path = files("gcn_runner.conf").joinpath("dataset").joinpath(f"{name}.yaml")
     values = yaml.safe_load(path.read_bytes())
     for parent in values.pop("defaults", ()):
-        if parent != "_self_":
+        if isinstance(parent, str) and parent != "_self_":
             values = _shipped_settings(parent) | values
     return values
 

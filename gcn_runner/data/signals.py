@@ -57,8 +57,10 @@ class Signals(Graph):
         return fingerprint(self.features, dict(self.treatment))
 
     def seen_in(self, split: Split) -> "Signals":
-        standardizes = self.treatment["scaling"] == "standard"
-        learned = _moments(self.features[split.train]) if standardizes else {}
+        """Scaled, and with a domain. The arrays in `learned` give both again, in `restored`."""
+        learned = {}
+        if self.treatment["scaling"] == "standard":
+            learned = _moments(self.features[split.train])
         features = _scaled(self.features, learned)
         domain = self.domain
         if domain is None:
@@ -84,6 +86,7 @@ class Signals(Graph):
 def treatment_of(
     dataset: SignalOptions, nodes: Sequence[str], channels: int, domain: sp.csr_array | None
 ) -> dict[str, Any]:
+    """What a checkpoint stores in order to read new signals alike. With no `domain`, each split finds its own."""
     graph = {"neighbours": dataset.neighbours} if domain is None else {"edges": matrix_hash(domain)}
     return {
         "kind": KIND,
@@ -95,6 +98,11 @@ def treatment_of(
     }
 
 
+def name_under(treatment: Mapping[str, Any], name: str) -> str:
+    """On a random graph they are another data set, so that no table pools the two."""
+    return f"{name}_random" if treatment["random_graph"] else name
+
+
 def is_for_signals(treatment: Mapping[str, Any]) -> bool:
     return treatment["kind"] == KIND
 
@@ -103,13 +111,15 @@ def require_same_nodes(treatment: Mapping[str, Any], name: str, nodes: Sequence[
     """Refuse signals that a stored model, which has this `treatment`, cannot read."""
     if not is_for_signals(treatment):
         raise UserError(f"The model was trained on the nodes of a graph, and {name} has signals.")
-    if lacking := sorted(set(treatment["nodes"]) - set(nodes), key=natural):
+    lacking = sorted(set(treatment["nodes"]) - set(nodes), key=natural)
+    if lacking:
         raise UserError(f"{name} lacks {counted(len(lacking), 'node')} that the model reads: {some(lacking)}.")
     if channels != treatment["channels"]:
         raise UserError(f"{name} has {counted(channels, 'channel')}, and the model reads {treatment['channels']}.")
 
 
 def without_edges(rows: int) -> sp.csr_array:
+    """The adjacency between examples."""
     return sp.csr_array((rows, rows), dtype=np.float32)
 
 

@@ -23,6 +23,7 @@ from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import computed_lambda_max, normalized_laplacian, rescaled_laplacian
 
 SPARSE_COST = 8  # dense multiply-adds that take as long as a sparse one
+FLOAT64_BYTES = 8
 EIGH_COPIES = 5  # float64 matrices of the Laplacian's size that decomposing it holds
 
 
@@ -65,16 +66,18 @@ class InEigenbasis:
         cure = "Use a polynomial filter, or fit one with model.method=chebyshev."
         if nodes > LARGEST_BLOCK:
             raise UserError(f"The exact eigenbasis is for up to {LARGEST_BLOCK:,} nodes, not {nodes:,}.\n{cure}")
-        machine.require_memory(8 * EIGH_COPIES * nodes**2, f"The eigenbasis of {nodes:,} nodes", cure)
+        machine.require_memory(EIGH_COPIES * FLOAT64_BYTES * nodes**2, f"The eigenbasis of {nodes:,} nodes", cure)
         values, vectors = np.linalg.eigh(normalized_laplacian(adjacency, filter.self_loops).toarray())
-        is_new = np.diff(values, prepend=-1) > SAME
-        eigenspaces = np.cumsum(is_new) - 1
+        starts_an_eigenspace = np.diff(values, prepend=-1) > SAME
+        eigenspaces = np.cumsum(starts_an_eigenspace) - 1  # the number of each eigenvector's
         if rank is not None and rank < nodes:  # half an eigenspace would depend on the solver's choice of vectors
             is_kept = eigenspaces <= eigenspaces[rank - 1]
-            values, vectors = values[is_kept], vectors[:, is_kept]
-            is_new, eigenspaces = is_new[is_kept], eigenspaces[is_kept]
+            values = values[is_kept]
+            vectors = vectors[:, is_kept]
+            eigenspaces = eigenspaces[is_kept]
 
-        self.frequencies = values[is_new]
+        _, firsts = np.unique(eigenspaces, return_index=True)
+        self.frequencies = values[firsts]
         self._vectors = backend.tensor(vectors)
         self._eigenspaces = backend.tensor(eigenspaces)
         self._table = backend.tensor(filter.sample(2 * values / lambda_max)) if filter.basis else None
@@ -83,17 +86,17 @@ class InEigenbasis:
         return len(self._vectors) * (inputs + 2 * outputs)
 
     def __call__(self, ops: Ops, x: Tensor, w: Tensor) -> Tensor:
-        amplitudes = self._at_nodes(self._vectors.T, x)
-        return self._at_nodes(self._vectors, self._by_frequency(w).mT @ amplitudes)
+        amplitudes = self._times(self._vectors.T, x)
+        return self._times(self._vectors, self._by_frequency(w).mT @ amplitudes)
 
     def _by_frequency(self, w: Tensor) -> Tensor:
         """W(λ_j), as `[seeds, eigenvectors, inputs, outputs]`."""
         if self._table is None:
             return w.index_select(1, self._eigenspaces)
-        return self._at_nodes(self._table, w)
+        return self._times(self._table, w)
 
     @staticmethod
-    def _at_nodes(matrix: Tensor, x: Tensor) -> Tensor:
+    def _times(matrix: Tensor, x: Tensor) -> Tensor:
         """The matrix times x, along x's second axis. `matmul` would make transposed copies of x."""
         return torch.bmm(matrix.expand(len(x), -1, -1), x.flatten(2)).unflatten(2, x.shape[2:])
 

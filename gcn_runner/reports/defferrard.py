@@ -1,6 +1,7 @@
 """The MNIST table of Defferrard, Bresson and Vandergheynst, NeurIPS 2016 (arXiv 1606.09375), beside ours."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from gcn_runner.reports.experiments import Line, departures
@@ -48,16 +49,22 @@ def is_wanted(job: Job) -> bool:
 
 
 def forecast(jobs: Sequence[Job], runs: int) -> str:
-    """What to say before starting. A job that is no cell counts as the slowest one."""
-    minutes = 0.0
-    for job in jobs:
-        figures = CELLS.get(_cell_of_job(job)) or max(CELLS.values(), key=lambda figures: figures.minutes)
-        epochs = job.get("train.epochs", "")
-        minutes += runs * figures.minutes * (int(epochs) / EPOCHS if epochs.isdecimal() else 1)
+    """What to say before starting."""
+    minutes = runs * sum(_minutes(job) for job in jobs)
     return (
         f"This will take about {max(1, round(minutes)):,} minutes on one core, and less on more. "
         "Add model=gc10 for the quick row alone. Ctrl-C keeps the runs that have finished."
     )
+
+
+def _minutes(job: Job) -> float:
+    """A job that is no cell counts as the slowest one."""
+    slowest = max(CELLS.values(), key=attrgetter("minutes"))
+    minutes = CELLS.get(_cell_of_job(job), slowest).minutes
+    typed_epochs = job.get("train.epochs", "")
+    if typed_epochs.isdecimal():
+        return minutes * int(typed_epochs) / EPOCHS
+    return minutes
 
 
 def _cell_of_job(job: Job) -> Cell:
@@ -72,12 +79,14 @@ def _cell_of_row(row: Row) -> Cell:
 
 def table(rows: Sequence[Row]) -> Table:
     """A line for each run, and one with no figure of ours for each cell that was not run."""
-    rows_by_cell: dict[Cell, list[Row | None]] = {cell: [] for cell in CELLS}
+    rows_by_cell: dict[Cell, list[Row]] = {cell: [] for cell in CELLS}
     for row in rows:
         rows_by_cell.setdefault(_cell_of_row(row), []).append(row)
     lines = []
     for cell, rows_of_cell in rows_by_cell.items():
-        lines += [_line(cell, row) for row in rows_of_cell or [None]]
+        lines += [_line(cell, row) for row in rows_of_cell]
+        if not rows_of_cell:
+            lines.append(_line(cell, None))
     changes = departures(rows, swept=("model.filter",))
     return Table(lines, [*changes, SOURCE])
 

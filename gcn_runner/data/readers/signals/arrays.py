@@ -28,21 +28,31 @@ def examples_in(file: ArrayFile, name: str, dataset: SignalFiles, reader: LabelR
         raise UserError(f"{file.path} holds arrays.\nSet dataset.label to one of them, with a column for each label.")
     if dataset.features is not None or dataset.unlabelled or dataset.split not in (AUTO, None):
         raise UserError(f"{file.path} holds arrays, so dataset.features, unlabelled and split have no column to name.")
-    y = None if dataset.label in (AUTO, None) else file.take(str(dataset.label))
+    label_array = None
+    if dataset.label not in (AUTO, None):  # before the others, whose usual names it may have
+        label_array = file.take(str(dataset.label))
     values = _values(file)
     count, nodes, _ = values.shape
     node_names = _node_names(file, nodes)
     graph = _graph(file, node_names, dataset, notes)
     if dataset.label == AUTO:
-        y = file.take_first(named_arrays.LABELS)
+        label_array = file.take_first(named_arrays.LABELS)
 
-    title = y.name if y else f"{file.path}, with no array named labels,"
-    labels = reader.read_array(LabelArray(title, y.values if y else None, count, file.take_texts("class_names")), notes)
+    labels = reader.read_array(_labels(file, label_array, count), notes)
     masks = _masks(file, count)
+    if dataset.split is None:
+        masks = {}
     ids = _names(file.take_first(EXAMPLE_NAMES), count, "examples")
     if file.unused_keys:
         notes.append(f"Not used in {file.path.name}: {some(file.unused_keys)}.")
-    return Examples(name, file.path.name, values, node_names, labels, masks if dataset.split else {}, ids, graph)
+    return Examples(name, file.path.name, values, node_names, labels, masks, ids, graph)
+
+
+def _labels(file: ArrayFile, array: Named | None, count: int) -> LabelArray:
+    class_names = file.take_texts("class_names")
+    if array is None:
+        return LabelArray(f"{file.path}, with no array named labels,", None, count, class_names)
+    return LabelArray(array.name, array.values, count, class_names)
 
 
 def _values(file: ArrayFile) -> np.ndarray:
@@ -76,7 +86,9 @@ def _node_names(file: ArrayFile, nodes: int) -> list[str]:
 
 def _graph(file: ArrayFile, nodes: list[str], dataset: SignalFiles, notes: list[str]) -> NamedGraph | None:
     """The file's own edges, which go by the nodes' positions. A file of edges takes their place."""
-    links = None if dataset.edges else named_arrays.usual_links(file)
+    if dataset.edges:
+        return None
+    links = named_arrays.usual_links(file)
     if links is None:
         return None
     edges = Edges(len(nodes), links.ends, links.weights) if isinstance(links, EdgeList) else links
@@ -94,7 +106,8 @@ def _masks(file: ArrayFile, count: int) -> dict[str, np.ndarray]:
     """`[splits, examples]` by part: from an array of train, val and test, or from one array for each part."""
     words = _names(file.take_first(["split"]), count, "examples")
     if words is not None:
-        if strays := sorted({word for word in words if word.lower() not in PART_NAMES}):
+        strays = sorted({word for word in words if word.lower() not in PART_NAMES})
+        if strays:
             raise UserError(f"{file.path}: split holds {some(strays)}.\nWrite train, val or test for each example.")
         parts = np.array([[PART_NAMES[word.lower()] for word in words]])
         return {part: parts == part for part in PARTS}

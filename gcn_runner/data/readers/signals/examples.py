@@ -12,12 +12,13 @@ from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import is_labelled
 from gcn_runner.data.labels import Labels
 from gcn_runner.data.masks import splits_of
-from gcn_runner.data.signals import Signals, require_same_nodes, treatment_of, without_edges
+from gcn_runner.data.signals import Signals, name_under, require_same_nodes, treatment_of, without_edges
 from gcn_runner.data.wording import counted, natural, some
 from gcn_runner.errors import UserError
 from gcn_runner.settings.datasets import SignalFiles
 
-MISSING = (
+ABSENT = -1  # the position of a name that a list lacks
+MISMATCH_CURE = (
     "Set dataset.missing=drop to use only the nodes that both have, or dataset.missing=add to use all: "
     "one that the graph lacks is then isolated, and one without values is blank."
 )
@@ -33,7 +34,8 @@ class NamedGraph(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """
+    """Signals in their source's order of nodes, before they meet a graph.
+
     Attributes:
         name: What tables call the data set.
         title: What a message calls the source.
@@ -55,7 +57,7 @@ class Examples:
         """`[examples, len(nodes) · channels]`, where a node that the source lacks is blank."""
         positions = _positions(nodes, self.nodes)
         values = self.values[:, positions]
-        values[:, positions < 0] = np.nan
+        values[:, positions == ABSENT] = np.nan
         return np.ascontiguousarray(values.reshape(len(values), -1))
 
 
@@ -71,7 +73,8 @@ def signals_of(
     if treatment is not None:
         require_same_nodes(treatment, examples.title, _unified(examples.nodes), channels)
         nodes = treatment["nodes"]
-        if unknown := _without(examples.nodes, nodes):
+        unknown = _without(examples.nodes, nodes)
+        if unknown:
             notes.append(f"Left out {counted(len(unknown), 'column')} that the model does not read: {some(unknown)}.")
     elif graph is None:
         nodes = sorted(_unified(examples.nodes), key=natural)
@@ -79,26 +82,26 @@ def signals_of(
     else:
         nodes = _joined(examples, graph, dataset.missing, notes)
         domain = _on_nodes(graph, nodes)
-    treatment = treatment or treatment_of(dataset, nodes, channels, domain)
+    if treatment is None:
+        treatment = treatment_of(dataset, nodes, channels, domain)
 
     values = examples.on(nodes)
-    if blanks := int(np.isnan(values).sum()):
+    blanks = int(np.isnan(values).sum())
+    if blanks:
         filling = "the training examples' mean" if treatment["scaling"] == "standard" else "0"
         notes.append(f"Filled {counted(blanks, 'blank value')} with {filling}.")
     labels = examples.labels
     splits = splits_of(examples.masks, is_labelled(labels.values), examples.title, notes)
-    name = f"{examples.name}_random" if treatment["random_graph"] else examples.name
-    no_edges = without_edges(len(values))
     return Signals(
-        name,
-        no_edges,
-        values,
-        labels.values,
-        labels.names,
-        splits,
-        examples.ids,
-        treatment,
-        tuple(notes),
+        name=name_under(treatment, examples.name),
+        adjacency=without_edges(len(values)),
+        features=values,
+        labels=labels.values,
+        label_names=labels.names,
+        splits=splits,
+        ids=examples.ids,
+        treatment=treatment,
+        notes=tuple(notes),
         domain=domain,
     )
 
@@ -122,7 +125,7 @@ def _joined(examples: Examples, graph: NamedGraph, missing: str, notes: list[str
     if not mismatch:
         return shared
     if missing == "error":
-        raise UserError(f"{mismatch}\n{MISSING}")
+        raise UserError(f"{mismatch}\n{MISMATCH_CURE}")
     if missing == "drop":
         notes.append(f"{mismatch} These are dropped.")
         return shared
@@ -133,7 +136,7 @@ def _joined(examples: Examples, graph: NamedGraph, missing: str, notes: list[str
 def _on_nodes(graph: NamedGraph, nodes: Sequence[str]) -> sp.csr_array:
     """The edges between these nodes, in their order. One that the graph lacks is isolated."""
     positions = _positions(nodes, graph.nodes)
-    present = np.flatnonzero(positions >= 0)
+    present = np.flatnonzero(positions != ABSENT)
     ones = np.ones(len(present), np.float32)
     selection = sp.csr_array((ones, (present, positions[present])), shape=(len(nodes), len(graph.nodes)))
     return sp.csr_array(selection @ graph.adjacency @ selection.T).sorted_indices()
@@ -149,6 +152,6 @@ def _without(names: Sequence[str], others: Sequence[str]) -> list[str]:
 
 
 def _positions(names: Sequence[str], among: Sequence[str]) -> np.ndarray:
-    """Where each name is among the others, or -1."""
+    """Where each name is among the others, or `ABSENT`."""
     position_of = {name: position for position, name in enumerate(_unified(among))}
-    return np.array([position_of.get(name, -1) for name in names], np.int64)
+    return np.array([position_of.get(name, ABSENT) for name in names], np.int64)

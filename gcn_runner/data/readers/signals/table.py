@@ -29,7 +29,8 @@ def examples_in(
         raise UserError(f"{sheet.path} has no examples.\nAdd a row for each.")
     settings = dataset.as_tables()
     is_predicting = treatment is not None
-    known_nodes = sheet.find_all(treatment.get("nodes", ()) if treatment else dataset.features or ())
+    node_names = dataset.features if treatment is None else treatment.get("nodes")
+    known_nodes = sheet.find_all(node_names or ())
     id_column = _id_column(sheet, dataset.id, known_nodes, is_predicting)
     column_roles = roles.node_roles(sheet, id_column, settings, known_nodes, lenient=is_predicting)
     if is_predicting:
@@ -53,7 +54,8 @@ def examples_in(
 def _id_column(sheet: Sheet, name: str | None, known_nodes: Collection[int], may_be_absent: bool) -> int:
     """The one with a usual name, or else an index, or else a first column with another text in each row."""
     if name != roles.AUTO:
-        column = (roles.optional if may_be_absent else roles.if_named)(sheet, "id", name)
+        find_column = roles.optional if may_be_absent else roles.if_named
+        column = find_column(sheet, "id", name)
         return NO_ID if column is None else column
     for column, title in enumerate(sheet.names):
         if column not in known_nodes and USUAL_IDS.fullmatch(roles.bare(title)):
@@ -61,9 +63,10 @@ def _id_column(sheet: Sheet, name: str | None, known_nodes: Collection[int], may
     index = roles.index_column(sheet)
     if index is not None:
         return index
+    if roles.optional(sheet, "label", roles.AUTO) == 0:
+        return NO_ID
     texts, _ = sheet.distinct(0)
-    is_label = roles.optional(sheet, "label", roles.AUTO) == 0
-    if len(texts) == sheet.rows and not is_label and not any(map(cells.is_number, texts)):
+    if len(texts) == sheet.rows and not any(map(cells.is_number, texts)):
         return 0
     return NO_ID
 
@@ -73,13 +76,12 @@ def _node_columns(sheet: Sheet, set_aside: Collection[int], words: Sequence[str]
     picked = set()
     dropped = set()
     for word in words or ():
-        is_dropped = word.startswith("-") and sheet.find(word) is None
-        column = roles.required(sheet, "features", word.removeprefix("-") if is_dropped else word)
-        (dropped if is_dropped else picked).add(column)
-    columns = []
-    for column in sorted(picked) or sheet.columns:
-        if column not in set_aside and column not in dropped and not sheet.is_unnamed(column):
-            columns.append(column)
+        if word.startswith("-") and sheet.find(word) is None:
+            dropped.add(roles.required(sheet, "features", word.removeprefix("-")))
+        else:
+            picked.add(roles.required(sheet, "features", word))
+    candidates = picked or set(sheet.columns)
+    columns = [column for column in sorted(candidates - dropped - set(set_aside)) if not sheet.is_unnamed(column)]
     if not columns or words == ():
         raise sheet.lacks("column for a node", "Give each node a column, named as the edges name it.")
     return columns
@@ -119,9 +121,10 @@ def _ids(sheet: Sheet, column: int, is_predicting: bool, notes: list[str]) -> li
 
 
 def _roles_note(sheet: Sheet, column_roles: roles.NodeRoles, columns: Sequence[int]) -> str:
+    role_of = {column: role for column, role in column_roles.taken.items() if column != NO_ID}
     clauses = []
     for role in ("id", "label", "split"):
-        titles = [sheet.title(at) for at, taken_as in column_roles.taken.items() if taken_as == role and at != NO_ID]
+        titles = [sheet.title(column) for column in role_of if role_of[column] == role]
         if titles:
             clauses.append(f"the {role} is {some(titles, 3)}")
     clauses.append(f"the nodes are {counted(len(columns), 'column')}: {some(map(sheet.title, columns), 3)}")
