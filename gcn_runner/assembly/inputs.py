@@ -144,7 +144,3 @@ def _shipped_settings(name: str) -> dict[str, Any]:
         if isinstance(parent, str) and parent != "_self_":
             values = _shipped_settings(parent) | values
     return values
-
-
-def facts_line(graph: Graph) -> str:
-    return f"{graph.name}: {graph.summary}, {graph.facts['classes']:,} classes"

@@ -118,6 +118,11 @@ class Target(ABC):
         """How many numbers a model gives each node."""
         return len(self.names)
 
+    @property
+    def summary(self) -> str:
+        """One line on the graph, and on what there is to predict."""
+        return f"{self.graph.name}: {self.graph.summary}"
+
     # Items and splits
 
     def truth(self, items: np.ndarray) -> np.ndarray:

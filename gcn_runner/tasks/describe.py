@@ -31,4 +31,4 @@ def _run(target: Target, folder: Path) -> str:
     labels = target.describe()
     fields: dict[str, Any] = graph.facts | _split_sizes(graph) | labels.fields
     Description(dataset=graph.name, **fields).write(folder)
-    return "\n".join([inputs.facts_line(graph), *labels.sentences])
+    return "\n".join([target.summary, *labels.sentences])

@@ -41,11 +41,12 @@ def prepare(settings: Settings) -> Job:
 
     dataset = inputs.dataset_after(checkpoint.dataset, settings)
     graph = inputs.graph_of(settings, dataset, checkpoint.treatment, checkpoint.index.problem)
-    log.info("%s", inputs.facts_line(graph))
     checkpoint.require_fit(graph)
+    target = checkpoint.target_on(graph)
+    log.info("%s", target.summary)
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):
         log.warning("The data has changed since training, so the run's test score does not apply.")
-    predicting = Predicting(settings, checkpoint, checkpoint.target_on(graph), module)
+    predicting = Predicting(settings, checkpoint, target, module)
     return Job(f"{graph.name} {checkpoint.design.name}", None, predicting.run)
 
 

@@ -38,7 +38,7 @@ def prepare(settings: Settings) -> Job:
     target = _target(settings, checkpoint)
     graph = target.graph
     require_nodes(graph, settings.task)
-    log.info("%s", inputs.facts_line(graph))
+    log.info("%s", target.summary)
     learned = learned_response(checkpoint) if checkpoint else None
     response = _response(settings, checkpoint)
     identity = [graph.hash, settings.model.method, learned]

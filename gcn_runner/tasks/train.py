@@ -132,7 +132,7 @@ def _announce(training: Training) -> None:
     sizes = f"{len(first.train):,} train, {len(first.val):,} validation, {len(first.test):,} test"
     if len(training.splits) > 1:
         sizes += f" (×{len(training.splits)})"
-    log.info("%s; %s split: %s", inputs.facts_line(training.graph), settings.split.name, sizes)
+    log.info("%s; %s split: %s", training.target.summary, settings.split.name, sizes)
     if settings.known_dataset is False:
         log.info(
             "%s has no settings of its own for %s, so it uses its general ones.",

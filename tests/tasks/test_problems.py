@@ -94,6 +94,12 @@ def test_what_makes_no_sense_is_refused_with_the_reason(gcn, words, reason):
     gcn.refuses(*words, saying=reason)
 
 
+def test_numbers_are_not_counted_as_classes(gcn):
+    out = gcn("task=describe", *TOWNS, "problem=regression", "dataset.label=rent").out
+    assert "1 number to predict" in out
+    assert "classes" not in out
+
+
 def test_a_heavy_tail_gets_the_offer_of_the_log_scale(gcn):
     words = ("task=describe", *TOWNS, "problem=regression")
     assert "problem.scale=log" in gcn(*words, "dataset.label=visitors").out

@@ -39,6 +39,10 @@ class Classification(Target):
         labels[graph.labelled] = positions[graph.labels[graph.labelled]]
         return cls(problem, graph, tuple(names), labels)
 
+    @property
+    def summary(self) -> str:
+        return f"{super().summary}, {len(self.graph.label_names):,} classes"
+
     def label_columns(self) -> np.ndarray:
         """One for each class that occurs: 1 on its nodes, and 0 on the others."""
         labelled = self.graph.labelled

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.graph import UNLABELLED, Graph, Split
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.wording import counted, quoted
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
@@ -45,6 +45,10 @@ class Multilabel(Target):
                 labels[:, column] = graph.labels[:, position_of[name]]
         labels[~graph.labelled] = UNLABELLED
         return cls(problem, graph, tuple(names), labels)
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary}, {counted(self.outputs, 'label')}"
 
     def sizes(self, items: np.ndarray) -> np.ndarray:
         """How many of the items have each label."""

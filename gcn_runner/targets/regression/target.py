@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcn_runner.data.graph import Graph, Split
-from gcn_runner.data.wording import quoted
+from gcn_runner.data.wording import counted, quoted
 from gcn_runner.errors import UserError
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
@@ -53,6 +53,10 @@ class Regression(Target):
             if name in graph.label_names:
                 labels[:, column] = graph.labels[:, graph.label_names.index(name)]
         return cls(problem, graph, tuple(names), labels)
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary}, {counted(self.outputs, 'number')} to predict"
 
     @property
     def _is_log(self) -> bool:
