@@ -1,6 +1,6 @@
 """A trained model, as Python gets it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.readers.in_memory import from_python
+from gcn_runner.data.readers.pyg_data import treatment_of
 from gcn_runner.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,12 +29,14 @@ class Result:
         metrics: What the command writes to `metrics.json`.
         classes: What each column of `probabilities` stands for, as text: a class, a label or a column of numbers.
         probabilities: `[nodes, columns]`, the mean over the runs. NaN if every run diverged.
+        ids: The node that each row stands for, as text. None where the nodes go by their numbers.
     """
 
     metrics: dict[str, Any]
     classes: tuple[str, ...]
     probabilities: np.ndarray
     _predict: Callable[[Any], np.ndarray] | None = field(default=None, repr=False, compare=False)
+    ids: Sequence[str] | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def predictions(self) -> np.ndarray:
@@ -62,7 +66,7 @@ def result_of(
     predict = partial(_predictions, checkpoint, settings, module)
     if graph is None:
         return Result(content, names, np.empty((0, len(names))), predict)
-    return Result(content, names, predict(graph), predict)
+    return Result(content, names, predict(graph), predict, ids=graph.ids)
 
 
 def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module | None", data: Any) -> np.ndarray:
@@ -72,9 +76,24 @@ def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module
     with ordinary_tensors():
         graph = data
         if not isinstance(data, Graph):
-            graph = from_python(data, "python", label_reader(checkpoint.index.problem), treatment=checkpoint.treatment)
+            reader = label_reader(checkpoint.index.problem)
+            graph = from_python(data, "python", reader, treatment=_remaining_treatment(checkpoint, data))
         checkpoint.require_fit(graph)
         return infer(checkpoint, checkpoint.target_on(graph), settings, module).predictions
+
+
+def _remaining_treatment(checkpoint: "Checkpoint", data: Any) -> Treatment:
+    """A run of the command scales raw features, and those from `load` must not be scaled a second time."""
+    applied = treatment_of(data)
+    saved = checkpoint.treatment
+    if applied is None or checkpoint.dataset["name"] == "python" or saved["kind"] == "identity":
+        return saved
+    if applied == saved:
+        return {"kind": "none", "width": data.num_features}
+    raise UserError(
+        "load() has scaled these features otherwise than the run scaled its own.\n"
+        'Name the data set to open() instead, as in open(folder, "dataset=file", "dataset.path=new.npz").predictions.'
+    )
 
 
 @contextmanager

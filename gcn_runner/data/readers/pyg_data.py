@@ -150,7 +150,14 @@ def to_pyg(graph: Graph) -> Any:
     if graph.splits:
         for part in MASKS:
             arrays[f"{part}_mask"] = _mask(graph, part)
-    return Data(**{key: torch.tensor(values) for key, values in arrays.items()})
+    data = Data(**{key: torch.tensor(values) for key, values in arrays.items()})
+    data._treatment = graph.treatment  # PyG copies a private attribute, and does not list it
+    return data
+
+
+def treatment_of(data: Any) -> Treatment | None:
+    """The one that the features have had already, if `to_pyg` made this `Data`."""
+    return getattr(data, "_treatment", None)
 
 
 def _mask(graph: Graph, part: str) -> np.ndarray:
