@@ -1,30 +1,25 @@
 """A checkpoint's answers on a graph."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gcn_runner.assembly.code import load_code
 from gcn_runner.assembly.fitting import announce_fit, checked_error
-from gcn_runner.assembly.models import SHIPPED, Blueprint, backend_of, build
+from gcn_runner.assembly.models import SHIPPED, backend_of
+from gcn_runner.assembly.predictors import predictor_of
 from gcn_runner.errors import UserError
+from gcn_runner.predictors.interface import Module, Predictor, Setup
 from gcn_runner.results.checkpoint import Checkpoint, TrainedRun
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.targets.target import Calibration, Scores, Target, calibrated
 
-if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
-    from gcn_runner.nn.model import Model, Weights
-    from gcn_runner.propagation.interface import Propagator
-
 log = logging.getLogger(__name__)
-
-Module = Callable[..., Any]
 
 
 class Retest(NamedTuple):
@@ -70,26 +65,23 @@ def module_for(checkpoint: Checkpoint, settings: Settings) -> Module | None:
 
 
 def infer(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None) -> Inference:
-    import torch
-
     items = np.arange(len(target.labels))
     total = np.zeros((len(items), target.outputs))
     calibrations = []
     retests = []
     embeddings = None
     for split, runs in groupby(checkpoint.trained_runs(), partial(_split_of_model, checkpoint)):
-        model = _model(checkpoint, target, settings, module, split)
-        view = model.view(items)
-        with torch.no_grad(), model.backend.ops() as ops:
-            for run in runs:
-                weights = _weights(model, run)
-                outputs = model.forward(ops, weights, view)[0].cpu().numpy()
-                total += target.predictions(outputs, run.calibration)
-                retests.append(_retest(checkpoint, target, run, outputs))
-                if run.calibration:
-                    calibrations.append(run.calibration)
-                if settings.embeddings and embeddings is None:
-                    embeddings = model.embed(ops, weights, view)[0].cpu().numpy().copy()
+        predictor = restored(checkpoint, target, settings, module, split)
+        _announce_differences(checkpoint, predictor)
+        predictor.require_memory()
+        for run in runs:
+            outputs = predictor.outputs(run, items)
+            total += target.predictions(outputs, run.calibration)
+            retests.append(_retest(checkpoint, target, run, outputs))
+            if run.calibration:
+                calibrations.append(run.calibration)
+            if settings.embeddings and embeddings is None:
+                embeddings = predictor.embeddings(run, items)
     predictions = total / len(retests)
     return Inference(predictions, target.outputs_of(predictions, _mean(calibrations)), retests, embeddings)
 
@@ -99,34 +91,28 @@ def _split_of_model(checkpoint: Checkpoint, run: TrainedRun) -> int:
     return run.split if checkpoint.holds_its_graph else 0
 
 
-def first_runs_outputs(
-    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, items: np.ndarray
-) -> np.ndarray:
-    """`[items, outputs]`, before any calibration."""
-    import torch
-
-    run = next(checkpoint.trained_runs())
-    model, _ = _rebuilt(checkpoint, target, settings, module, run.split)
-    with torch.no_grad(), model.backend.ops() as ops:
-        weights = _weights(model, run)
-        return model.forward(ops, weights, model.view(items))[0].cpu().numpy()
-
-
-def _rebuilt(
+def restored(
     checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int
-) -> tuple["Model", "Propagator | None"]:
-    blueprint = Blueprint(checkpoint.design, checkpoint.filter, module)
-    lambda_max = checkpoint.index.lambda_max if checkpoint.has_inputs_of(target.graph) else None
-    graph = target.graph.restored(checkpoint.constants_of(split))
-    return build(blueprint, graph, target.outputs, backend_of(settings), settings.cache_dir, lambda_max)
+) -> Predictor:
+    """The predictor for a checkpoint's runs of this split, on the target's graph."""
+    setup = Setup(
+        design=checkpoint.design,
+        filter=checkpoint.filter,
+        module=module,
+        target=target,
+        graph=target.graph.restored(checkpoint.constants_of(split)),
+        settings=settings,
+        backend=backend_of(settings),
+        lambda_max=checkpoint.index.lambda_max if checkpoint.has_inputs_of(target.graph) else None,
+        checkpoint=checkpoint,
+    )
+    return predictor_of(setup)
 
 
-def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int) -> "Model":
-    """The stored model on this graph, with a word on whatever differs from its training."""
-    from gcn_runner.ops.layout import seed_bytes
-
-    model, propagator = _rebuilt(checkpoint, target, settings, module, split)
-    is_same_graph = checkpoint.holds_its_graph or checkpoint.has_inputs_of(target.graph)
+def _announce_differences(checkpoint: Checkpoint, predictor: Predictor) -> None:
+    """A word on whatever differs from its training."""
+    propagator = predictor.propagator
+    is_same_graph = checkpoint.holds_its_graph or checkpoint.has_inputs_of(predictor.setup.target.graph)
     if propagator and propagator.filter.lambda_max is None and not is_same_graph:
         log.info(
             "The filter is scaled by this graph's own λmax, %.5f. In training it was %.5f.",
@@ -135,9 +121,6 @@ def _model(checkpoint: Checkpoint, target: Target, settings: Settings, module: M
         )
     if propagator and propagator.filter.fit:
         _announce_new_fit(checkpoint, propagator.filter)
-    without_gradients = seed_bytes(model.backend, model.footprint) / 2
-    model.backend.require_memory(without_gradients, "Predicting on this graph", "Use a part of the graph.")
-    return model
 
 
 def _announce_new_fit(checkpoint: Checkpoint, filter: Filter) -> None:
@@ -146,22 +129,6 @@ def _announce_new_fit(checkpoint: Checkpoint, filter: Filter) -> None:
     announce_fit(filter, tolerance)
     if filter.learned:
         checked_error(filter, tolerance, [filter.learned.values_in(run.weights) for run in checkpoint.trained_runs()])
-
-
-def _weights(model: "Model", run: TrainedRun) -> "Weights":
-    """The run's weights, as a chunk of one seed."""
-    import torch
-
-    initial = model.initial(np.array([run.seed]))  # a module may draw more than its weights from the seed
-    expected = {name: tuple(values.shape[1:]) for name, values in initial.items()}
-    saved = {name: values.shape for name, values in run.weights.items()}
-    for name in sorted({*expected, *saved}):
-        if expected.get(name) != saved.get(name):
-            raise UserError(
-                f"The saved weights do not fit the model: {name} is {saved.get(name, 'absent')} in the run, and "
-                f"{expected.get(name, 'absent')} in the model.\nName the model as it was trained."
-            )
-    return {name: torch.tensor(values[None]).to(initial[name]) for name, values in run.weights.items()}
 
 
 def _retest(checkpoint: Checkpoint, target: Target, run: TrainedRun, outputs: np.ndarray) -> Retest:

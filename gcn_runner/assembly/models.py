@@ -17,6 +17,7 @@ from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import architecture_of, traits_of
 from gcn_runner.settings.messages import problems
 from gcn_runner.settings.model import Design, ModelSettings
+from gcn_runner.settings.predictors import ARGUMENTS
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
 
@@ -34,7 +35,7 @@ IDENTIFYING_DECIMALS = 8
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
-    """A model before it meets a graph: a design, with either its filter or its torch module.
+    """A model before it meets a graph: a design, with its filter or its torch module if it has either.
 
     Attributes:
         arguments: The filter's.
@@ -66,6 +67,8 @@ def blueprint_of(model: ModelSettings, config_dirs: Sequence[Path], module: Code
     names_module = bool((model.model_extra or {}).get("module"))
     is_users_filter = ":" in (model.filter or "")  # which may have an argument named `module`
     try:
+        if str((model.model_extra or {}).get("predictor")) in ARGUMENTS and not is_users_filter:
+            return _of_arguments(model)
         if model.filter is None or (names_module and not is_users_filter):
             return _of_module(model, config_dirs, module)
         design, filter, arguments, code_hash = chosen_filter(model, config_dirs)
@@ -73,6 +76,13 @@ def blueprint_of(model: ModelSettings, config_dirs: Sequence[Path], module: Code
     except ValidationError as error:
         first_problem, *_ = problems(error, "model.").values()
         raise UserError(first_problem) from error
+
+
+def _of_arguments(model: ModelSettings) -> Blueprint:
+    """For a predictor with settings of its own, which its design keeps as `args`."""
+    design, given = model.divided()
+    arguments = ARGUMENTS[design.predictor].model_validate(given)
+    return Blueprint(design.model_copy(update={"args": arguments.model_dump(), "filter": None, "module": None}))
 
 
 def _of_module(model: ModelSettings, config_dirs: Sequence[Path], code: Code | None) -> Blueprint:

@@ -11,12 +11,14 @@ import numpy as np
 
 from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
 from gcn_runner.assembly.losses import OwnLoss, own_loss
-from gcn_runner.assembly.models import Blueprint, backend_of, build
-from gcn_runner.assembly.signals import require_suited, split_constants
+from gcn_runner.assembly.models import Blueprint, backend_of
+from gcn_runner.assembly.predictors import predictor_of, predictor_type
+from gcn_runner.assembly.signals import split_constants
 from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.files import Arrays, fingerprint
+from gcn_runner.predictors.interface import Advance, Predictor, Setup
 from gcn_runner.results.finished import Circumstances
 from gcn_runner.results.metrics import Seconds
 from gcn_runner.results.saving import Binding
@@ -26,9 +28,7 @@ from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk, Outcome
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
-    from gcn_runner.nn.model import Model
     from gcn_runner.ops.backend import Backend
-    from gcn_runner.propagation.interface import Propagator
 
 
 class Trained(NamedTuple):
@@ -37,18 +37,18 @@ class Trained(NamedTuple):
     outcomes: list[Outcome]
     circumstances: Circumstances
     binding: Binding | None
+    constants: list[Arrays]  # for each split, what its runs need besides their weights
     sample: Sample | None  # of the first run that did not diverge
 
 
-class SplitModels:
-    """Gives the model for each split. It is built anew only for a split that sees another graph than the last.
+class SplitPredictors:
+    """Gives the predictor for each split. It is built anew only for a split that sees another graph than the last.
 
     Attributes:
         constants: For each split so far, what its runs need besides their weights.
     """
 
-    model: "Model"
-    propagator: "Propagator | None"
+    latest: Predictor
 
     def __init__(self, training: "Training", backend: "Backend") -> None:
         self._training = training
@@ -57,24 +57,29 @@ class SplitModels:
         self._graph: Graph | None = None
         self.constants: dict[Split, Arrays] = {}
 
-    def __call__(self, split: Split) -> "Model":
+    def __call__(self, split: Split) -> Predictor:
         if split is not self._split:
-            self._move_to(split)
-        assert self._graph is not None
-        if self._training.own_loss is None:
-            return self.model
-        return self._training.own_loss.added_to(self.model, self._graph, self._training.target, split)
+            graph = self._training.target.graph_seen(split)
+            if graph is not self._graph:
+                self.latest = self._built_on(graph)
+            self.constants[split] = split_constants(graph, self.latest.propagator)
+            self._split = split
+            self._graph = graph
+        return self.latest
 
-    def _move_to(self, split: Split) -> None:
+    def _built_on(self, graph: Graph) -> Predictor:
         training = self._training
-        graph = training.target.graph_seen(split)
-        if graph is not self._graph:
-            self.model, self.propagator = build(
-                training.blueprint, graph, training.target.outputs, self._backend, training.settings.cache_dir
-            )
-        self.constants[split] = split_constants(graph, self.propagator)
-        self._split = split
-        self._graph = graph
+        blueprint = training.blueprint
+        setup = Setup(
+            design=blueprint.design,
+            filter=blueprint.filter,
+            module=blueprint.module,
+            target=training.target,
+            graph=graph,
+            settings=training.settings,
+            backend=self._backend,
+        )
+        return predictor_of(setup)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +92,8 @@ class Training:
     search: str | None = None  # identifies the search that chose the settings, if one did
 
     def __post_init__(self) -> None:
-        require_suited(self.blueprint.design, self.blueprint.filter, self.settings.train, self.graph)
+        design = self.blueprint.design
+        predictor_type(design).check(design, self.blueprint.filter, self.settings, self.target)
         self.target.check(self.settings.train, self.splits)
 
     @property
@@ -126,42 +132,39 @@ class Training:
             return without_search
         return fingerprint(without_search, self.search)
 
-    def chunks(
-        self, models: SplitModels, seeds: np.ndarray, advance: Callable[[float], None]
-    ) -> Generator[Chunk, None, None]:
+    def chunks(self, predictors: SplitPredictors, seeds: np.ndarray, advance: Advance) -> Generator[Chunk, None, None]:
         """Train these seeds on every split."""
-        from gcn_runner.training.trainer import train_all
-
-        return train_all(models, self.settings.train, self.target, self.splits, seeds, advance)
+        return predictors(self.splits[0]).train(predictors, self.splits, seeds, advance)
 
     def run(self, keep: Callable[[Chunk], None]) -> Trained:
         """`keep` gets each chunk's weights and histories, which then leave memory."""
         settings = self.settings
         backend = backend_of(settings)
-        models = SplitModels(self, backend)
+        predictors = SplitPredictors(self, backend)
         seeds = settings.seed + np.arange(settings.runs)
 
         started = time.perf_counter()
         if self.blueprint.filter:
             backend.ready()
         compiled = time.perf_counter()
-        models(self.splits[0])
+        propagator = predictors(self.splits[0]).propagator
         prepared = time.perf_counter()
         tolerance = self.blueprint.design.tolerance
-        if models.propagator:
-            announce_fit(models.propagator.filter, tolerance)
+        if propagator:
+            announce_fit(propagator.filter, tolerance)
 
         outcomes = []
         sample = None
         epochs = len(self.splits) * settings.runs * settings.train.epochs
-        with progress(self.title, epochs) as advance, closing(self.chunks(models, seeds, advance)) as chunks:
+        with progress(self.title, epochs) as advance, closing(self.chunks(predictors, seeds, advance)) as chunks:
             for chunk in chunks:
                 keep(chunk)
                 sample = sample or sample_of(chunk, self.splits)
                 for outcome in with_learned_arguments(chunk, self.blueprint.filter):
                     outcomes.append(replace(outcome, history=np.empty(0)))
 
-        propagator = models.propagator
+        predictor = predictors.latest
+        propagator = predictor.propagator
         circumstances = Circumstances(
             seconds=Seconds(
                 load=self.load_seconds,
@@ -169,15 +172,13 @@ class Training:
                 compile=compiled - started,
                 train=time.perf_counter() - prepared,
             ),
-            parameters=models.model.footprint.parameters,
+            parameters=predictor.parameters,
             lambda_max=propagator.lambda_max if propagator else None,
             rank=propagator.rank if propagator else None,
-            device=str(backend.device),
+            device=predictor.device,
             threads=backend.threads,
             fit=fit_record(propagator.filter, tolerance, outcomes) if propagator else None,
         )
-        binding = None
-        if propagator:
-            by_split = [models.constants[split] for split in self.splits]
-            binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max, by_split)
-        return Trained(outcomes, circumstances, binding, sample)
+        binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
+        constants = [predictors.constants[split] for split in self.splits]
+        return Trained(outcomes, circumstances, binding, constants, sample)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_runner.assembly.inference import Module, first_runs_outputs
+from gcn_runner.assembly.inference import Module, restored
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
 from gcn_runner.results.checkpoint import Checkpoint
@@ -41,7 +41,8 @@ def verify(checkpoint: Checkpoint, sample: Sample, target: Target, settings: Set
     """`sample` is of the checkpoint's first run. A fault is only warned of, since the scores stand."""
     name = checkpoint.design.name
     try:
-        outputs = first_runs_outputs(checkpoint, target, settings, module, sample.items)
+        run = next(checkpoint.trained_runs())
+        outputs = restored(checkpoint, target, settings, module, run.split).outputs(run, sample.items)
     except UserError as error:
         log.warning("The checkpoint of %s could not be tried out. %s", name, error)
         return

@@ -5,6 +5,7 @@ import logging
 from pydantic import ValidationError
 
 from gcn_runner.assembly.models import blueprint_of
+from gcn_runner.assembly.predictors import PREDICTORS
 from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.model import Design, ModelSettings, Options, Shared
@@ -36,7 +37,7 @@ READS = {
 }
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
 SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
-MODULE_SETTINGS = ("name", "filter", "module", "args", "space")
+MODULE_SETTINGS = ("name", "predictor", "filter", "module", "args", "space")
 RESPONSE_SETTINGS = ("name", "filter", "K", "method", "tolerance", "network", "learn")  # and a filter's arguments
 
 Reasons = dict[str, str]  # for each setting that has no effect, why it has none
@@ -78,7 +79,7 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
     reasons: Reasons = {}
     if "model" in READS[settings.task] and settings.model.name != "auto":
         reasons |= _under("train", settings.train.idle())
-        reasons |= _under("model", _of_model(settings.model))
+        reasons |= _of_predictor(settings)
         if not settings.model.has_order and not in_sweep:
             reasons["K"] = f"{settings.model.name} has no order"
     if settings.task == "spectrum":
@@ -99,6 +100,13 @@ def _outside_the_response(model: ModelSettings) -> Reasons:
     if ":" not in (model.filter or ""):  # any of the options may be an argument of the user's function
         keys |= set(Options.model_fields)
     return dict.fromkeys(keys - set(RESPONSE_SETTINGS), "task=spectrum reads only the model's response")
+
+
+def _of_predictor(settings: Settings) -> Reasons:
+    name = str((settings.model.model_extra or {}).get("predictor", "network"))
+    if name in PREDICTORS and name != "network":
+        return PREDICTORS[name].idle_settings(settings)
+    return _under("model", _of_model(settings.model))
 
 
 def _of_model(model: ModelSettings) -> Reasons:

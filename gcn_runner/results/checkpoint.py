@@ -67,7 +67,10 @@ class GraphHashes(Group):
 
 
 class Index(BaseModel):
-    """The content of `checkpoint.json`. `model` is the settings as given, and `encoding` the features' treatment."""
+    """The content of `checkpoint.json`. `model` is the settings as given, and `encoding` the features' treatment.
+
+    `members` are the stored predictors that this one is made of, if any. Their files lie beside its own.
+    """
 
     model_config = ConfigDict(defer_build=True, populate_by_name=True)
 
@@ -85,6 +88,7 @@ class Index(BaseModel):
     encoding: dict[str, Any]
     constants: Part
     weights: list[Part]
+    members: list["Index"] = Field(default_factory=list)
 
 
 class TrainedRun(NamedTuple):
@@ -113,7 +117,7 @@ class Checkpoint:
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"]))
             raise UserError(f"{path} is damaged at {key}. Restore it, or train again.") from error
-        names_a_model = index.filter or index.design.module
+        names_a_model = index.filter or index.design.module or index.design.predictor != "network"
         if "name" not in index.dataset or "kind" not in index.encoding or not names_a_model:
             raise UserError(f"{path} is damaged. Restore it, or train again.")
         return cls(folder, index)
@@ -129,6 +133,10 @@ class Checkpoint:
     @property
     def treatment(self) -> dict[str, Any]:
         return self.index.encoding
+
+    @cached_property
+    def members(self) -> list["Checkpoint"]:
+        return [Checkpoint(self.folder, index, self.held) for index in self.index.members]
 
     def target_on(self, graph: Graph) -> Target:
         problem = self.index.problem
@@ -152,7 +160,7 @@ class Checkpoint:
 
     @cached_property
     def filter(self) -> Filter | None:
-        """None for a torch module. Where its scalars started no longer matters, so they start at 1."""
+        """None for a model that has none. Where its scalars started no longer matters, so they start at 1."""
         if self.index.filter is None:
             return None
         basis = stored_basis(self.constants)

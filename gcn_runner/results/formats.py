@@ -25,7 +25,7 @@ def _plots(*names: str) -> list[str]:
     return [f"{name}.p[nd][gf]" for name in names]
 
 
-CHECKPOINT_FILES = ["checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors"]
+CHECKPOINT_FILES = ["checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors", "member-*.safetensors"]
 # A task writes these only sometimes, and ones from before must not pass for its own.
 OPTIONAL_FILES = {
     "train": [*CHECKPOINT_FILES, "trials.csv", *_plots("predicted")],
@@ -34,7 +34,7 @@ OPTIONAL_FILES = {
     "report": _plots("learned-responses", "curves"),
 }
 # Those of these that a process has loaded are recorded with its result.
-LIBRARIES = ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra", "optuna")
+LIBRARIES = ("torch", "torch_geometric", "numpy", "scipy", "numba", "hydra", "optuna", "lightgbm")
 
 
 def versions() -> dict[str, str]:

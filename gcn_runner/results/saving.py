@@ -29,30 +29,38 @@ from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk, Outcome
 
 CONSTANTS = "constants.safetensors"
+MEMBER = "member-"
 
 
 class Binding(NamedTuple):
-    """A filter, and what training found out about the graph's spectrum.
-
-    `by_split` is what each split's runs need besides their weights, such as the graph and coarsening of signals.
-    """
+    """A filter, and what training found out about the graph's spectrum."""
 
     filter: Filter
     frequencies: np.ndarray
     lambda_max: float
-    by_split: Sequence[Arrays] = ()
 
 
 class CheckpointWriter:
     """Takes the weights a chunk at a time. They go to `folder`, if any, and stay in memory only if `held`."""
 
-    def __init__(self, folder: Path | None, held: bool) -> None:
+    def __init__(self, folder: Path | None, held: bool, prefix: str = "") -> None:
         self._folder = folder
         self._held = held
         self._arrays: dict[str, Arrays] = {}
+        self._prefix = prefix  # of its files. Only a member has one
         self._parts: list[Part] = []
+        self._members: list[CheckpointWriter] = []
+        self._index: Index | None = None
+
+    def member(self) -> "CheckpointWriter":
+        """The writer of a whole checkpoint within this one. Close it before this one."""
+        member = CheckpointWriter(self._folder, self._held, f"{self._prefix}{MEMBER}{len(self._members)}-")
+        member._arrays = self._arrays
+        self._members.append(member)
+        return member
 
     def _put(self, file: str, arrays: Arrays, runs: list[SavedRun]) -> Part:
+        file = self._prefix + file
         arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
         if self._folder:
             write_arrays(self._folder / file, arrays)
@@ -73,15 +81,17 @@ class CheckpointWriter:
         target: Target,
         splits: list[Split],
         binding: Binding | None,
+        by_split: Sequence[Arrays] = (),
     ) -> Checkpoint:
+        """`by_split` is what each split's runs need besides their weights, such as the graph of signals."""
         constants: Arrays = {}
         for number, split in enumerate(splits):
             constants |= {f"{part}.{number}": items for part, items in split.parts.items()}
         if binding:
             constants |= filter_arrays(binding.filter, 2 * binding.frequencies / binding.lambda_max)
             constants["frequencies"] = binding.frequencies
-            for number, arrays in enumerate(binding.by_split):
-                constants |= {f"{OF_SPLIT}{number}/{name}": values for name, values in arrays.items()}
+        for number, arrays in enumerate(by_split):
+            constants |= {f"{OF_SPLIT}{number}/{name}": values for name, values in arrays.items()}
         if binding and binding.filter.fit:  # it is stored as the polynomial that it has become
             design = design.model_copy(update={"method": "auto"})
 
@@ -101,8 +111,10 @@ class CheckpointWriter:
             encoding=dict(target.graph.treatment),
             constants=self._put(CONSTANTS, constants, []),
             weights=self._parts,
+            members=[member._index for member in self._members if member._index],
         )
-        if self._folder:
+        self._index = index
+        if self._folder and not self._prefix:
             write_json(self._folder / INDEX, index.model_dump(mode="json", by_alias=True))
         return Checkpoint(self._folder or Path(), index, self._arrays)
 

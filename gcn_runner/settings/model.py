@@ -37,6 +37,7 @@ class Options(Group):
     filter that takes an argument of the same name gets the key instead.
     """
 
+    predictor: str = "network"  # one of assembly/predictors.py, which checks the name
     network: str = "stack"  # one of nn/architectures.py, which checks the name
     norm: Literal["none", "batch", "layer"] = "none"
     skip: Literal["none", "linear", "initial"] = "none"

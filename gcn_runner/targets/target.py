@@ -15,6 +15,7 @@ from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.targets import splits as drawing
+from gcn_runner.targets.families import Family
 from gcn_runner.targets.measure import Measure
 
 Scores = dict[str, float | None]  # by the field of each measure
@@ -89,6 +90,7 @@ class Target(ABC):
         labels: The graph's labels, in terms of `names`.
         measures: The first is the default.
         tallied: The measure that the loss counts on its way, so that every epoch has it at no cost.
+        family: How outputs stand for `label_values`. There is none where the items have no labels of their own.
     """
 
     problem: Problem
@@ -98,6 +100,7 @@ class Target(ABC):
 
     measures: ClassVar[tuple[Measure, ...]]
     tallied: ClassVar[Measure | None] = None
+    family: ClassVar[Family | None] = None
 
     @classmethod
     @abstractmethod
@@ -131,6 +134,13 @@ class Target(ABC):
     def label_columns(self) -> np.ndarray | None:
         """The labels as numbers to filter: `[nodes, columns]`, with NaN where unknown. None if nodes have none."""
         return None
+
+    def label_values(self, items: np.ndarray, calibration: Calibration | None) -> np.ndarray:
+        return self.values_of(self.truth(items), calibration)
+
+    def values_of(self, truth: np.ndarray, calibration: Calibration | None) -> np.ndarray:
+        """`[items, outputs]`: some truth as the numbers that a run with this calibration estimates. NaN is a blank."""
+        return truth.astype(np.float64)
 
     @property
     def known_items(self) -> np.ndarray:

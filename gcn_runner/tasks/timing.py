@@ -31,6 +31,8 @@ def prepare(settings: Settings) -> Job:
     design = blueprint.design
     if design.portfolio:
         raise UserError("task=timing times one model, and model=auto is a search among several. Name one.")
+    if design.predictor != "network":
+        raise UserError(f"task=timing times the training steps of a network, and {design.name} is none.")
     graph = inputs.graph_of(settings)
     require_nodes(graph, settings.task)
     require_suited(design, blueprint.filter, settings.train, graph)

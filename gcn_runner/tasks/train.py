@@ -106,7 +106,13 @@ class Work:
         if writer:
             blueprint = training.blueprint
             self.checkpoint = writer.close(
-                settings, blueprint.design, blueprint.code_hash, training.target, training.splits, trained.binding
+                settings,
+                blueprint.design,
+                blueprint.code_hash,
+                training.target,
+                training.splits,
+                trained.binding,
+                trained.constants,
             )
             if trained.sample:
                 verify(self.checkpoint, trained.sample, training.target, settings, blueprint.module)

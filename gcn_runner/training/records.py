@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gcn_runner.data.graph import Split
 from gcn_runner.files import Arrays
 from gcn_runner.settings.train import Train
 from gcn_runner.targets.target import Calibration, Scores, Target
@@ -45,7 +46,7 @@ def history_columns(target: Target, settings: Train) -> dict[str, str]:
 def history_of(rows: Sequence[Row], fields: Iterable[str]) -> np.ndarray:
     """`[epochs, fields]`, with NaN for what a row lacks."""
     positions = [Row._fields.index(field) for field in fields]
-    return np.array(rows, np.float64)[:, positions]
+    return np.array(rows, np.float64).reshape(-1, len(Row._fields))[:, positions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,15 @@ class Outcome:
 
     def score(self, part: str, field: str) -> float | None:
         return self.scores.get(part, {}).get(field)
+
+    def assessed(self, target: Target, split: Split, outputs_by_part: Arrays) -> "Outcome":
+        """With the scores of these outputs. It has none, and so has diverged, if any output is not finite."""
+        if not all(np.isfinite(outputs).all() for outputs in outputs_by_part.values()):
+            return replace(self, scores={})
+        assessment = target.assess(split, outputs_by_part)
+        return replace(
+            self, scores=assessment.scores, breakdown=assessment.breakdown, calibration=assessment.calibration
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,17 +93,14 @@ class SplitTrainer:
         epochs = len(course.rows)
         history = history_of(course.rows, history_columns(lesson.target, lesson.settings).values())
         unscored = Outcome(seed, self.number, history, epochs, course.kept_epoch, scores={})
-        if course.diverged or not all(np.isfinite(values).all() for values in outputs.values()):
-            return unscored
+        outcome = unscored if course.diverged else unscored.assessed(lesson.target, lesson.split, outputs)
+        if outcome.diverged:
+            return outcome
 
-        assessment = lesson.target.assess(lesson.split, outputs)
         first_loss = course.rows[0].train_loss
         last_loss = course.rows[-1].train_loss
         return replace(
-            unscored,
-            scores=assessment.scores,
-            breakdown=assessment.breakdown,
-            calibration=assessment.calibration,
+            outcome,
             stopped_early=epochs <= EARLY and epochs < lesson.settings.epochs,
             blew_up=last_loss > BLOWN_UP * max(1, first_loss),
         )

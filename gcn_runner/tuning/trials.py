@@ -14,7 +14,7 @@ import numpy as np
 
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import backend_of, blueprint_of
-from gcn_runner.assembly.training import SplitModels, Training
+from gcn_runner.assembly.training import SplitPredictors, Training
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
@@ -185,11 +185,11 @@ class Bench:
             settings = revised(settings, {"train.epochs": min(trial.screened_for, settings.train.epochs)})
         splits = [split.without_test() for split in self.job.splits[: self.runs]]
         training = replace(self.training(settings), splits=splits)
-        models = SplitModels(training, replace(backend_of(settings), threads=self._threads_of_a_trial))
+        predictors = SplitPredictors(training, replace(backend_of(settings), threads=self._threads_of_a_trial))
         seeds = trial_seeds(self.job.settings, self.runs // len(splits))
 
         scores = []
-        for chunk in training.chunks(models, seeds, tick):
+        for chunk in training.chunks(predictors, seeds, tick):
             scores += [outcome.score("val", self.measure.field) for outcome in chunk.outcomes]
         if None in scores:
             return Verdict(None, DIVERGED)

@@ -14,6 +14,7 @@ from gcn_runner.targets.classification.description import describe
 from gcn_runner.targets.classification.findings import findings
 from gcn_runner.targets.classification.labels import ClassReader
 from gcn_runner.targets.classification.measures import ACCURACY, MEASURES, ROC_AUC, Counts
+from gcn_runner.targets.families import Categorical
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.splits import Strata
 from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Target
@@ -25,6 +26,7 @@ LEAST_PROBABILITY = np.finfo(np.float64).tiny
 class Classification(Target):
     measures = MEASURES
     tallied = ACCURACY
+    family = Categorical()
 
     @classmethod
     def label_reader(cls, problem: Problem) -> ClassReader:
@@ -49,6 +51,10 @@ class Classification(Target):
         columns = (self.labels[:, None] == np.unique(self.labels[labelled])).astype(np.float64)
         columns[~labelled] = np.nan
         return columns
+
+    def values_of(self, truth: np.ndarray, calibration: Calibration | None) -> np.ndarray:
+        """A row has a 1 for its class. It is all 0 for a class that the run never saw."""
+        return (truth[:, None] == np.arange(self.outputs)).astype(np.float64)
 
     def strata(self, splitting: Splitting) -> Strata:
         if len(self.names) < 2:

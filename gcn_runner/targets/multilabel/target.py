@@ -13,6 +13,7 @@ from gcn_runner.data.wording import counted, quoted
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
+from gcn_runner.targets.families import Bernoulli
 from gcn_runner.targets.measure import Measure, mean_of_defined
 from gcn_runner.targets.multilabel.labels import MembershipReader
 from gcn_runner.targets.multilabel.measures import AVERAGE_PRECISION, MEASURES, MICRO_F1, ROC_AUC, by_label
@@ -30,6 +31,7 @@ LabelScores = dict[str, list[float | None]]  # by the field of a measure, a scor
 
 class Multilabel(Target):
     measures = MEASURES
+    family = Bernoulli()
 
     @classmethod
     def label_reader(cls, problem: Problem) -> MembershipReader:

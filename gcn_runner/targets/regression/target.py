@@ -16,6 +16,7 @@ from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
+from gcn_runner.targets.families import Gaussian
 from gcn_runner.targets.measure import mean_of_defined
 from gcn_runner.targets.regression import description
 from gcn_runner.targets.regression.labels import NumberReader
@@ -38,6 +39,7 @@ class Points(NamedTuple):
 
 class Regression(Target):
     measures = MEASURES
+    family = Gaussian()
 
     @classmethod
     def label_reader(cls, problem: Problem) -> NumberReader:
@@ -76,6 +78,11 @@ class Regression(Target):
         columns = np.ma.masked_invalid(self._on_scale(self.labels))
         standardized = (columns - columns.mean(axis=0)) / columns.std(axis=0)  # masked where there is no spread
         return standardized.filled(np.nan)
+
+    def values_of(self, truth: np.ndarray, calibration: Calibration | None) -> np.ndarray:
+        """Standardized, as the outputs are."""
+        assert calibration is not None
+        return (truth - calibration.shift) / calibration.scale
 
     def strata(self, splitting: Splitting) -> Strata:
         refuse_draws_by_class(splitting, self.problem)

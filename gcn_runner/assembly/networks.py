@@ -1,0 +1,96 @@
+"""A network, or a torch module, as a predictor."""
+
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from gcn_runner.assembly.losses import own_loss
+from gcn_runner.assembly.models import Blueprint, build
+from gcn_runner.assembly.signals import require_suited
+from gcn_runner.data.graph import Split
+from gcn_runner.errors import UserError
+from gcn_runner.predictors.interface import Advance, Predictor, Setup
+from gcn_runner.results.checkpoint import TrainedRun
+from gcn_runner.settings.model import Design
+from gcn_runner.settings.run import Settings
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.targets.target import Target
+from gcn_runner.training.records import Chunk
+
+if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
+    from gcn_runner.nn.model import Model, Weights
+
+
+class NetworkPredictor(Predictor):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        blueprint = Blueprint(setup.design, setup.filter, setup.module)
+        self.model, self.propagator = build(
+            blueprint, setup.graph, setup.target.outputs, setup.backend, setup.settings.cache_dir, setup.lambda_max
+        )
+        self.parameters = self.model.footprint.parameters
+        self._viewed_items: np.ndarray | None = None
+        self._view: Any = None
+
+    @classmethod
+    def check(cls, design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
+        require_suited(design, filter, settings.train, target.graph)
+
+    @classmethod
+    def train(
+        cls, on_split: Callable[[Split], Self], splits: list[Split], seeds: np.ndarray, advance: Advance
+    ) -> Generator[Chunk, None, None]:
+        from gcn_runner.training.trainer import train_all
+
+        setup = on_split(splits[0]).setup
+        further_loss = own_loss(setup.settings.train, setup.settings.config_dirs)
+
+        def model_on(split: Split) -> "Model":
+            network = on_split(split)
+            if further_loss is None:
+                return network.model
+            return further_loss.added_to(network.model, network.setup.graph, setup.target, split)
+
+        return train_all(model_on, setup.settings.train, setup.target, splits, seeds, advance)
+
+    def outputs(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
+        return self._apply(self.model.forward, run, items)
+
+    def embeddings(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
+        return self._apply(self.model.embed, run, items)
+
+    def _apply(self, method: Callable[..., Any], run: TrainedRun, items: np.ndarray) -> np.ndarray:
+        import torch
+
+        if items is not self._viewed_items:  # run after run asks for the same items
+            self._view = self.model.view(items)
+            self._viewed_items = items
+        with torch.no_grad(), self.model.backend.ops() as ops:
+            return method(ops, self._weights(run), self._view)[0].cpu().numpy().copy()
+
+    def _weights(self, run: TrainedRun) -> "Weights":
+        """The run's weights, as a chunk of one seed."""
+        import torch
+
+        initial = self.model.initial(np.array([run.seed]))  # a module may draw more than its weights from the seed
+        expected = {name: tuple(values.shape[1:]) for name, values in initial.items()}
+        saved = {name: values.shape for name, values in run.weights.items()}
+        for name in sorted({*expected, *saved}):
+            if expected.get(name) != saved.get(name):
+                raise UserError(
+                    f"The saved weights do not fit the model: {name} is {saved.get(name, 'absent')} in the run, and "
+                    f"{expected.get(name, 'absent')} in the model.\nName the model as it was trained."
+                )
+        return {name: torch.tensor(values[None]).to(initial[name]) for name, values in run.weights.items()}
+
+    def require_memory(self) -> None:
+        from gcn_runner.ops.layout import seed_bytes
+
+        backend = self.model.backend
+        without_gradients = seed_bytes(backend, self.model.footprint) / 2
+        backend.require_memory(without_gradients, "Predicting on this graph", "Use a part of the graph.")
+
+    @property
+    def device(self) -> str:
+        return str(self.setup.backend.device)

@@ -1,0 +1,1 @@
+"""Gradient-boosted trees on a node and its neighbourhood."""
