@@ -2,13 +2,21 @@
 
 from gcn_runner.assembly.networks import NetworkPredictor
 from gcn_runner.errors import UserError
+from gcn_runner.predictors.ica import IterativeClassification
 from gcn_runner.predictors.interface import Predictor, Setup
+from gcn_runner.predictors.propagation import LabelPropagation
+from gcn_runner.predictors.smoothing import Smoothed
 from gcn_runner.predictors.trees.predictor import Trees
 from gcn_runner.settings.model import Design
+from gcn_runner.settings.run import Settings
+from gcn_runner.spectral.filter import Filter
+from gcn_runner.targets.target import Target
 
 PREDICTORS: dict[str, type[Predictor]] = {
     "network": NetworkPredictor,
     "trees": Trees,
+    "lp": LabelPropagation,
+    "ica": IterativeClassification,
 }
 
 
@@ -19,4 +27,13 @@ def predictor_type(design: Design) -> type[Predictor]:
 
 
 def predictor_of(setup: Setup) -> Predictor:
-    return predictor_type(setup.design)(setup)
+    predictor = predictor_type(setup.design)(setup)
+    if setup.design.smooth:
+        return Smoothed(predictor)
+    return predictor
+
+
+def check_predictor(design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
+    predictor_type(design).check(design, filter, settings, target)
+    if design.smooth:
+        Smoothed.check(design, filter, settings, target)

@@ -12,7 +12,7 @@ import numpy as np
 from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
 from gcn_runner.assembly.losses import OwnLoss, own_loss
 from gcn_runner.assembly.models import Blueprint, backend_of
-from gcn_runner.assembly.predictors import predictor_of, predictor_type
+from gcn_runner.assembly.predictors import check_predictor, predictor_of
 from gcn_runner.assembly.signals import split_constants
 from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
@@ -92,8 +92,7 @@ class Training:
     search: str | None = None  # identifies the search that chose the settings, if one did
 
     def __post_init__(self) -> None:
-        design = self.blueprint.design
-        predictor_type(design).check(design, self.blueprint.filter, self.settings, self.target)
+        check_predictor(self.blueprint.design, self.blueprint.filter, self.settings, self.target)
         self.target.check(self.settings.train, self.splits)
 
     @property

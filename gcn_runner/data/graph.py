@@ -69,6 +69,10 @@ class Graph:
     def nodes(self) -> int:
         return self.adjacency.shape[0]
 
+    @property
+    def has_identity_features(self) -> bool:
+        return self.treatment.get("kind") == "identity"
+
     @cached_property
     def labelled(self) -> np.ndarray:
         """`[nodes]`, bool."""

@@ -37,7 +37,7 @@ READS = {
 }
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
 SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
-MODULE_SETTINGS = ("name", "predictor", "filter", "module", "args", "space")
+MODULE_SETTINGS = ("name", "predictor", "smooth", "filter", "module", "args", "space")
 RESPONSE_SETTINGS = ("name", "filter", "K", "method", "tolerance", "network", "learn")  # and a filter's arguments
 
 Reasons = dict[str, str]  # for each setting that has no effect, why it has none
@@ -88,6 +88,7 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
     if settings.task == "timing":
         reasons |= _under("train", dict.fromkeys(STOPPING, "task=timing does not validate"))
         reasons |= _under("train", dict.fromkeys(("loss", "loss_weight"), "it goes with task=train"))
+        reasons["model.smooth"] = "it goes with task=train"
     return reasons
 
 

@@ -9,7 +9,6 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from gcn_runner.data.graph import Split
-from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
 from gcn_runner.predictors.interface import Advance, Predictor
 from gcn_runner.predictors.likelihood import Likelihood
@@ -17,11 +16,9 @@ from gcn_runner.results.checkpoint import TrainedRun
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.train import Train
-from gcn_runner.spectral.filter import Filter
-from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk, Outcome, Row, history_columns, history_of
 
-ALWAYS_READ = ("model.name", "model.predictor", "model.space", "train.name", "train.monitor")
+ALWAYS_READ = ("model.name", "model.predictor", "model.smooth", "model.space", "train.name", "train.monitor")
 
 
 class Attempt(NamedTuple):
@@ -56,14 +53,6 @@ class Estimator(Predictor):
     @abstractmethod
     def fit(self, attempt: Attempt) -> Fit:
         """Several threads may call it at once."""
-
-    @classmethod
-    def check(cls, design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
-        if target.family is None:
-            raise UserError(
-                f"model={design.name} {cls.description}, and under problem={target.problem.name} no node has a label.\n"
-                "Use a network, or model=auto."
-            )
 
     @classmethod
     def idle_settings(cls, settings: Settings) -> dict[str, str]:

@@ -28,6 +28,9 @@ def closing_text(finished: FinishedTraining) -> str:
     ]
     if learned := _learned_arguments(metrics):
         lines.append(f"{INDENT}learned {', '.join(learned)}")
+    if tried := [run.smoothing for run in metrics.runs if run.smoothing]:
+        kept = sum(any(strengths.values()) for strengths in tried)
+        lines.append(f"{INDENT}Correct and Smooth gained on validation in {kept} of {counted(len(tried), 'run')}")
     if is_users_data(finished.settings) and 0 < len(findings.rows) <= MOST_LABELS_SHOWN:
         by_label = Table([_with_percentages(row) for row in findings.rows])
         lines.append(textwrap.indent(by_label.text(), INDENT))

@@ -53,8 +53,10 @@ def departures(rows: Sequence[Row], standard: str = "the paper's protocol", swep
 def table2(rows: Sequence[Row]) -> Table:
     lines = []
     for dataset, on_dataset in grouped(by_dataset(rows), lambda row: row.dataset).items():
+        rerun = {_baseline_of(row) for row in on_dataset}
         for method, figures in published.BASELINES.items():
-            if figure := _published_score(on_dataset[0], figures):
+            figure = _published_score(on_dataset[0], figures)
+            if figure and method not in rerun:
                 lines.append(
                     {"dataset": dataset, "method": method, "published": figure, "note": "published, not rerun"}
                 )
@@ -66,6 +68,13 @@ def table2(rows: Sequence[Row]) -> Table:
         notes=[*departures(rows), splits_note, published.SOURCE],
         headings={"std_error": "Standard error"},
     )
+
+
+def _baseline_of(row: Row) -> str | None:
+    """The baseline of Table 2 that the row reruns, if any."""
+    if row.metrics.split.name != "public":
+        return None
+    return published.RERUN_AS.get(row.model)
 
 
 def _table2_line(row: Row) -> Line:
@@ -80,6 +89,8 @@ def _table2_line(row: Row) -> Line:
         "seconds_per_run": row.seconds_per_run,
         "note": f"{split.count} {split.name} split(s)",
     }
+    if baseline := _baseline_of(row):
+        line["published"] = _published_score(row, published.BASELINES[baseline])
     if row.model == "gcn" and split.name == "public":
         line["published"] = _published_score(row, published.TABLE3["gcn", None])
         line["published_seconds"] = published.figure_for(row.dataset, published.GCN_SECONDS)

@@ -21,6 +21,7 @@ BASELINES = {  # Table 2
     "ICA": (75.1, 69.1, 73.9),
     "Planetoid": (75.7, 64.7, 77.2),
 }
+RERUN_AS = {"lp": "Label propagation", "ica": "ICA"}  # the models that stand for two of them
 GCN_SECONDS = (4, 7, 38)
 RANDOM_SPLITS = (80.1, 67.9, 78.9)
 RANDOM_SPLITS_ERROR = (0.5, 0.5, 0.7)

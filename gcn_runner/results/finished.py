@@ -96,7 +96,7 @@ def _run_of(outcome: Outcome, measures: Sequence[Measure]) -> Run:
         kept_epoch=outcome.kept_epoch,
         diverged=outcome.diverged,
         stopped_early=outcome.stopped_early,
-        **_those_present(learned=outcome.learned),
+        **_those_present(learned=outcome.learned, smoothing=outcome.smoothing),
         **scores,
     )
 

@@ -26,6 +26,7 @@ class Run(ScoredRun):
     diverged: bool
     stopped_early: bool
     learned: dict[str, Any] | None = None  # its filter's arguments, if it learns any: numbers, lists or null
+    smoothing: dict[str, float] | None = None  # the strengths of Correct and Smooth, if tried. All 0 is skipped
 
 
 class Seconds(Record):

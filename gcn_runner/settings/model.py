@@ -54,6 +54,7 @@ class Options(Group):
     widths: Annotated[tuple[Count, ...], Field(min_length=1, max_length=16)] = (32, 64)
     pooling: tuple[Annotated[Count, Field(le=1024)], ...] = (4, 4)
     coarsening_seed: Seed = 0
+    smooth: bool = False
     module: str | None = None
     args: dict[str, JsonValue] = Field(default_factory=dict)
     portfolio: bool = False

@@ -1,10 +1,10 @@
 """The settings of the predictors that are no networks. They stand in the `model` group: see docs/predictors.md."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Whole
+from gcn_runner.settings.base import Count, Group, NonNegative, Positive, Share, Whole
 
 Part = Annotated[Positive, Field(le=1)]
 
@@ -20,5 +20,16 @@ class TreeSettings(Group):
     random_cuts: bool = False
 
 
+class PropagationSettings(Group):
+    alpha: Share = 0.1
+
+
+class IcaSettings(Group):
+    aggregate: Literal["sum", "mean"] = "sum"
+    penalty: Positive = 0.1
+    neighbour_penalty: Positive = 1.0
+    sweeps: Annotated[Whole, Field(le=1000)] = 10
+
+
 # By `model.predictor`. Any other predictor has a filter or a module, and takes the arguments of that.
-ARGUMENTS: dict[str, type[Group]] = {"trees": TreeSettings}
+ARGUMENTS: dict[str, type[Group]] = {"trees": TreeSettings, "lp": PropagationSettings, "ica": IcaSettings}

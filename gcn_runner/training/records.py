@@ -59,6 +59,7 @@ class Outcome:
         history: `[epochs, history_columns(...)]`.
         blew_up: Whether the training loss ended far above where it began.
         learned: The values of the filter's learned arguments, if it has any.
+        smoothing: The strengths of Correct and Smooth, if it was tried.
     """
 
     seed: int
@@ -72,6 +73,7 @@ class Outcome:
     stopped_early: bool = False
     blew_up: bool = False
     learned: dict[str, Any] | None = None
+    smoothing: dict[str, float] | None = None
 
     @property
     def diverged(self) -> bool:

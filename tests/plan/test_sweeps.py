@@ -198,7 +198,7 @@ def test_optuna_goes_by_the_measure_and_never_prefers_a_failed_job(gcn, monitor,
     ("preset", "words", "count", "files"),
     [
         ("table1", "dataset=sbm,karate", 2, ""),
-        ("table2", "dataset=sbm split=fraction,random runs=2 train.epochs=3", 3, ""),
+        ("table2", "dataset=sbm model=gcn split=fraction,random runs=2 train.epochs=3", 3, ""),
         ("table3", "dataset=sbm runs=2 train.epochs=3", 7, "summary.png"),
         ("depth", "dataset=sbm model.layers=1,3 train.epochs=3", 4, "depth.png"),
         ("scaling", "dataset.edges=100,1000 train.epochs=3", 2, "scaling.png"),

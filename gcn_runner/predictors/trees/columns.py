@@ -21,7 +21,7 @@ def projection_of(graph: Graph, components: int, hops: int) -> np.ndarray | None
     """
     if isinstance(graph, Signals):  # they have no neighbours, and their test rows must stay unseen
         return None
-    if _has_identity_features(graph):
+    if graph.has_identity_features:
         return _leading_directions(normalized_adjacency(graph.adjacency, 1.0), components) if hops else None
     if graph.features.shape[1] <= components:
         return None
@@ -35,7 +35,7 @@ def table_of(graph: Graph, projection: np.ndarray | None, hops: int) -> Matrix:
     Without a projection, Z = [X, d]. One hop leaves out P² Z, and none leaves out all from d on.
     """
     blocks: list[Matrix] = []
-    if not _has_identity_features(graph):  # a column for each node says nothing of any other node
+    if not graph.has_identity_features:  # a column for each node says nothing of any other node
         blocks.append(graph.features)
     if projection is not None:
         blocks.append(graph.features @ projection)
@@ -80,10 +80,6 @@ def _leading_directions(matrix: Matrix, count: int) -> np.ndarray:
         directions, _ = np.linalg.qr(matrix.T @ (matrix @ directions))
     _, _, rotation = np.linalg.svd(matrix @ directions, full_matrices=False)
     return (directions @ rotation[:count].T).astype(np.float32)
-
-
-def _has_identity_features(graph: Graph) -> bool:
-    return graph.treatment.get("kind") == "identity"
 
 
 def _dense(matrix: Matrix) -> np.ndarray:

@@ -1,6 +1,7 @@
 """All that is asked of LightGBM. A forest is a sum of trees for each output."""
 
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -84,12 +85,18 @@ def can_cut(table: Matrix, parameters: dict[str, Any]) -> bool:
     return any(rows.feature_num_bin(column) > 1 for column in range(table.shape[1]))
 
 
-def sums_of(trees: list[Tree], table: Matrix, outputs: int, threads: int) -> np.ndarray:
-    """`[rows, outputs]`."""
+def sums_of(text: bytes, table: Matrix, outputs: int, threads: int) -> np.ndarray:
+    """`[rows, outputs]`, from a forest's stored text."""
     rows, columns = table.shape
-    booster = lightgbm.Booster(model_str=text_of(trees, columns, outputs))
+    booster = _restored(text, columns, outputs)
     sums = booster.predict(_for_lightgbm(table), raw_score=True, num_threads=_usable(threads), verbosity=-1)
     return np.reshape(sums, (rows, outputs))
+
+
+@lru_cache(maxsize=8)  # an explanation asks the same forests on many graphs
+def _restored(text: bytes, columns: int, outputs: int) -> lightgbm.Booster:
+    trees = trees_in(text.decode(errors="replace"), columns, outputs)
+    return lightgbm.Booster(model_str=text_of(trees, columns, outputs))
 
 
 def _dataset(table: Matrix, parameters: dict[str, Any], binned_as: lightgbm.Dataset | None = None) -> lightgbm.Dataset:

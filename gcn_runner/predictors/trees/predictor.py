@@ -10,9 +10,10 @@ from gcn_runner.errors import UserError
 from gcn_runner.files import fingerprint
 from gcn_runner.predictors.estimator import Attempt, Estimator, Fit
 from gcn_runner.predictors.interface import Setup
+from gcn_runner.predictors.labels import require_labelled_nodes
 from gcn_runner.predictors.likelihood import Likelihood
 from gcn_runner.predictors.trees.columns import Matrix, projection_of, table_of
-from gcn_runner.predictors.trees.text import text_of, trees_in
+from gcn_runner.predictors.trees.text import text_of
 from gcn_runner.results.checkpoint import TrainedRun
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.predictors import TreeSettings
@@ -43,8 +44,9 @@ class Trees(Estimator):
 
     @classmethod
     def check(cls, design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
-        super().check(design, filter, settings, target)
-        if isinstance(target.graph, Signals) and design.args["hops"]:
+        if not isinstance(target.graph, Signals):
+            require_labelled_nodes(target, f"model={design.name} {cls.description}")
+        elif design.args["hops"]:
             raise UserError(f"The examples of {target.graph.name} are signals, with no neighbours. Set model.hops=0.")
         if settings.train.lr == 0:
             raise UserError("With train.lr=0 no tree would count. Set a rate above 0.")
@@ -120,6 +122,4 @@ class Trees(Estimator):
         if TEXT not in run.weights:
             return start
         table = self._table(run.weights.get(PROJECTION))[items]
-        outputs = self.setup.target.outputs
-        trees = trees_in(run.weights[TEXT].tobytes().decode(errors="replace"), table.shape[1], outputs)
-        return start + sums_of(trees, table, outputs, self.setup.backend.threads)
+        return start + sums_of(run.weights[TEXT].tobytes(), table, start.shape[1], self.setup.backend.threads)

@@ -1,0 +1,12 @@
+# Iterative classification: linear models on a node's features and its neighbours' labels. See docs/predictors.md.
+defaults:
+  - override /train@_global_.train: direct
+predictor: ica
+aggregate: sum
+penalty: 0.1
+neighbour_penalty: 1.0
+sweeps: 10
+space:
+  model.aggregate: [sum, mean]
+  model.penalty: {low: 0.001, high: 10.0, log: true}
+  model.neighbour_penalty: {low: 0.1, high: 100.0, log: true}
