@@ -19,6 +19,8 @@ seed: 0
 runs: 1
 save_weights: true
 embeddings: false
+top: 10
+pairs: null
 source: null
 resume: null
 rerun: null

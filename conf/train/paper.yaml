@@ -6,6 +6,9 @@ lr_decay: 1.0  # multiplies the rate after each epoch
 optimizer: adam  # or sgd
 momentum: 0.9    # of sgd
 batch_size: null  # all training items in every step
+batches: 1  # in an epoch, where there is no batch_size
+negatives: 1  # for problem=links, as is the next
+self_pairs: false
 weight_decay: 5e-4
 decay: first  # the first layer's matrices, or all parameters
 stop: window  # or patience, either, none

@@ -95,6 +95,7 @@ def restored(
     checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int
 ) -> Predictor:
     """The predictor for a checkpoint's runs of this split, on the target's graph."""
+    was_trained_on_it = checkpoint.has_inputs_of(target.graph) and not target.items_are_pairs  # which hides edges
     setup = Setup(
         design=checkpoint.design,
         filter=checkpoint.filter,
@@ -103,7 +104,7 @@ def restored(
         graph=target.graph.restored(checkpoint.constants_of(split)),
         settings=settings,
         backend=backend_of(settings),
-        lambda_max=checkpoint.index.lambda_max if checkpoint.has_inputs_of(target.graph) else None,
+        lambda_max=checkpoint.index.lambda_max if was_trained_on_it else None,
         checkpoint=checkpoint,
     )
     return predictor_of(setup)

@@ -14,11 +14,12 @@ from gcn_runner.settings.train import Train
 from gcn_runner.targets.target import Target
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
-    from gcn_runner.nn.model import Model
+    from gcn_runner.nn.model import Encoder
 
 # What the function may ask for, by the names of its parameters. docs/own-model.md explains each.
 ARGUMENTS = ("outputs", "weights", "x", "edge_index", "edge_weight", "train_nodes", "train_labels", "step")
 ARGUMENTS_FOR_SIGNALS = ("outputs", "weights", "step")
+ARGUMENTS_OF_LABELS = ("train_nodes", "train_labels")
 
 
 class OwnLoss(NamedTuple):
@@ -29,7 +30,7 @@ class OwnLoss(NamedTuple):
     arguments: tuple[str, ...]
     weight: float
 
-    def added_to(self, model: "Model", graph: Graph, target: Target, split: Split) -> "Model":
+    def added_to(self, model: "Encoder", graph: Graph, target: Target, split: Split) -> "Encoder":
         """`graph` is the one that the model sees on this split."""
         from gcn_runner.nn.own_loss import Term, WithTerm
 
@@ -37,6 +38,11 @@ class OwnLoss(NamedTuple):
             raise UserError(
                 f"train.loss={self.name} asks for nodes or edges, and {graph.name} has many signals on one graph.\n"
                 f"There it may take only {', '.join(ARGUMENTS_FOR_SIGNALS)}."
+            )
+        if target.items_are_pairs and set(self.arguments) & set(ARGUMENTS_OF_LABELS):
+            raise UserError(
+                f"train.loss={self.name} asks for {' or '.join(ARGUMENTS_OF_LABELS)}, and problem=links has no labels.\n"
+                "Name only the arguments that it needs. Its edge_index holds the training edges."
             )
         term = Term(self.name, self.code.object, self.arguments, self.weight)
         return WithTerm(model, term, graph, split.train, target.truth(split.train))

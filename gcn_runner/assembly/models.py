@@ -22,7 +22,7 @@ from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
-    from gcn_runner.nn.model import Model
+    from gcn_runner.nn.model import Encoder
     from gcn_runner.ops.backend import Backend
     from gcn_runner.propagation.interface import Propagator
 
@@ -119,7 +119,7 @@ def build(
     backend: "Backend",
     cache_dir: Path,
     lambda_max: float | None = None,
-) -> tuple["Model", "Propagator | None"]:
+) -> tuple["Encoder", "Propagator | None"]:
     """The model, and its filter as bound to the graph. A `lambda_max` spares computing it."""
     from gcn_runner.nn.adapter import Adapter
     from gcn_runner.nn.network import Network

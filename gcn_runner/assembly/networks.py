@@ -7,6 +7,7 @@ import numpy as np
 
 from gcn_runner.assembly.losses import own_loss
 from gcn_runner.assembly.models import Blueprint, build
+from gcn_runner.assembly.readouts import readout_of, require_readable
 from gcn_runner.assembly.signals import require_suited
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
@@ -26,9 +27,11 @@ class NetworkPredictor(Predictor):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         blueprint = Blueprint(setup.design, setup.filter, setup.module)
-        self.model, self.propagator = build(
-            blueprint, setup.graph, setup.target.outputs, setup.backend, setup.settings.cache_dir, setup.lambda_max
+        self.readout = readout_of(setup.design, setup.settings.train, setup.target, setup.graph)
+        self.encoder, self.propagator = build(
+            blueprint, setup.graph, self.readout.channels, setup.backend, setup.settings.cache_dir, setup.lambda_max
         )
+        self.model = self.readout.over(self.encoder)
         self.parameters = self.model.footprint.parameters
         self._viewed_items: np.ndarray | None = None
         self._view: Any = None
@@ -36,6 +39,7 @@ class NetworkPredictor(Predictor):
     @classmethod
     def check(cls, design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
         require_suited(design, filter, settings.train, target.graph)
+        require_readable(design, filter, settings.train, target)
 
     @classmethod
     def train(
@@ -50,24 +54,25 @@ class NetworkPredictor(Predictor):
             network = on_split(split)
             if further_loss is None:
                 return network.model
-            return further_loss.added_to(network.model, network.setup.graph, setup.target, split)
+            encoder = further_loss.added_to(network.encoder, network.setup.graph, setup.target, split)
+            return network.readout.over(encoder)
 
         return train_all(model_on, setup.settings.train, setup.target, splits, seeds, advance)
 
     def outputs(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
-        return self._apply(self.model.forward, run, items)
-
-    def embeddings(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
-        return self._apply(self.model.embed, run, items)
-
-    def _apply(self, method: Callable[..., Any], run: TrainedRun, items: np.ndarray) -> np.ndarray:
-        import torch
-
         if items is not self._viewed_items:  # run after run asks for the same items
             self._view = self.model.view(items)
             self._viewed_items = items
+        return self._apply(self.model.forward, run, self._view)
+
+    def embeddings(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
+        return self._apply(self.model.embed, run, self.encoder.view(items))
+
+    def _apply(self, method: Callable[..., Any], run: TrainedRun, view: Any) -> np.ndarray:
+        import torch
+
         with torch.no_grad(), self.model.backend.ops() as ops:
-            return method(ops, self._weights(run), self._view)[0].cpu().numpy().copy()
+            return method(ops, self._weights(run), view)[0].cpu().numpy().copy()
 
     def _weights(self, run: TrainedRun) -> "Weights":
         """The run's weights, as a chunk of one seed."""

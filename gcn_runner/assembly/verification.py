@@ -42,7 +42,8 @@ def verify(checkpoint: Checkpoint, sample: Sample, target: Target, settings: Set
     name = checkpoint.design.name
     try:
         run = next(checkpoint.trained_runs())
-        outputs = restored(checkpoint, target, settings, module, run.split).outputs(run, sample.items)
+        tested = target.as_tested(checkpoint.splits[run.split])
+        outputs = restored(checkpoint, tested, settings, module, run.split).outputs(run, sample.items)
     except UserError as error:
         log.warning("The checkpoint of %s could not be tried out. %s", name, error)
         return

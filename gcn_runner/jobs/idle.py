@@ -18,7 +18,7 @@ ANY_TASK = ("task", "experiment", "resume", "rerun", "data_dir", "cache_dir", "h
 # The keys that each task reads, each with the keys below it. A group's name with "=" is the choice alone.
 READS = {
     "train": ("dataset", "problem", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
-    "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings"),
+    "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings", "top", "pairs"),
     "report": ("source", "against"),
     "spectrum": ("dataset", "problem", "model", "K", "source"),
     "describe": ("dataset", "problem"),
@@ -38,6 +38,8 @@ READS = {
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
 SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
 MODULE_SETTINGS = ("name", "predictor", "smooth", "filter", "module", "args", "space")
+LEARNED_DECODER_SETTINGS = ("decoder_hidden", "decoder_dropout")
+READOUT_SETTINGS = ("latent", "variational", "decoder", *LEARNED_DECODER_SETTINGS)
 RESPONSE_SETTINGS = ("name", "filter", "K", "method", "tolerance", "network", "learn")  # and a filter's arguments
 
 Reasons = dict[str, str]  # for each setting that has no effect, why it has none
@@ -82,6 +84,8 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
         reasons |= _of_predictor(settings)
         if not settings.model.has_order and not in_sweep:
             reasons["K"] = f"{settings.model.name} has no order"
+    if "train" in READS[settings.task]:
+        reasons |= _of_readout(settings)
     if settings.task == "spectrum":
         reasons.pop("model.tolerance", None)  # it fits any response
         reasons |= _under("model", _outside_the_response(settings.model))
@@ -94,6 +98,19 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
 
 def _under(group: str, reasons: Reasons) -> Reasons:
     return {f"{group}.{key}": reason for key, reason in reasons.items()}
+
+
+def _of_readout(settings: Settings) -> Reasons:
+    reasons: Reasons = {}
+    if settings.problem.name != "links":
+        reasons |= _under("train", dict.fromkeys(("negatives", "self_pairs"), "it goes with problem=links"))
+    if ":" in (settings.model.filter or ""):  # any of the options may be an argument of the user's function
+        return reasons
+    if settings.problem.name != "links":
+        reasons |= _under("model", dict.fromkeys(READOUT_SETTINGS, "it goes with problem=links"))
+    elif (settings.model.model_extra or {}).get("decoder") != "neighbours" and settings.model.name != "auto":
+        reasons |= _under("model", dict.fromkeys(LEARNED_DECODER_SETTINGS, "it goes with model.decoder=neighbours"))
+    return reasons
 
 
 def _outside_the_response(model: ModelSettings) -> Reasons:
@@ -119,7 +136,7 @@ def _of_model(model: ModelSettings) -> Reasons:
             return {key: reason for key, reason in reasons.items() if key in Shared.model_fields}
         design, _ = model.divided()
         if design.module:
-            keys = set(Design.model_fields) - set(MODULE_SETTINGS)
+            keys = set(Design.model_fields) - {*MODULE_SETTINGS, *READOUT_SETTINGS}
             return dict.fromkeys(keys, "a torch module takes its settings under model.args")
         blueprint = blueprint_of(model, ())
         return _of_network(design) | _of_method(design) | _of_filter(blueprint.design, blueprint.filter)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,6 +25,11 @@ from gcn_runner.settings.train import Train
 WIDTH = 64  # a guess at the channels that a module holds for each node and edge
 EVALUATION_SEED = 0
 OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, and write into none of their inputs
+
+
+class ModuleView(NamedTuple):
+    targets: Tensor
+    edges: Edges
 
 
 class Adapter:
@@ -50,6 +55,7 @@ class Adapter:
         self._name = getattr(getattr(make, "func", make), "__name__", "The module")
         self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
         self._has_trained = False
+        self._sorts_edges = False
         self._shape = (features.shape[0], outputs)
         with short_of_memory():
             self._x = dense_features(features, backend, self._name)
@@ -91,6 +97,7 @@ class Adapter:
                 raise
             # PyG's aggregations of sequences ask for this order. Any other module keeps the usual one, since
             # dropout on the edges goes by their order.
+            self._sorts_edges = True
             self._edges = self._edges.in_order_of_targets()
             self._evaluate(module)
 
@@ -108,18 +115,18 @@ class Adapter:
         module.eval()
         return module
 
-    def _inputs(self, x: Tensor) -> tuple[tuple[Tensor, Tensor], dict[str, Tensor]]:
+    def _inputs(self, x: Tensor, edges: Edges) -> tuple[tuple[Tensor, Tensor], dict[str, Tensor]]:
         """The arguments of a pass, by position and by name. A user's module gets copies, which it may write into."""
 
         def lent(tensor: Tensor) -> Tensor:
             return tensor if self._is_ours else tensor.clone()
 
-        keywords = {"edge_weight": lent(self._edges.weight)} if self._takes_edge_weights else {}
-        return (lent(x), lent(self._edges.index)), keywords
+        keywords = {"edge_weight": lent(edges.weight)} if self._takes_edge_weights else {}
+        return (lent(x), lent(edges.index)), keywords
 
     def _evaluate(self, module: Module) -> Tensor:
         """The outputs of a module with its own weights."""
-        arguments, keywords = self._inputs(self._x)
+        arguments, keywords = self._inputs(self._x, self._edges)
         outputs, _ = mistakes.checked_result(self._name, module(*arguments, **keywords), self._shape)
         return outputs
 
@@ -145,22 +152,31 @@ class Adapter:
         matrices = [name for name, shape in self._learned.items() if len(shape) > 1]
         return [name for name in matrices if self._x.shape[1] in self._learned[name]] or matrices[:1]
 
-    def view(self, targets: np.ndarray, training: bool = False) -> Tensor:
-        return self.backend.tensor(targets)
+    def view(self, targets: np.ndarray, training: bool = False) -> ModuleView:
+        return ModuleView(self.backend.tensor(targets), self._edges)
 
-    def forward(self, ops: Ops, weights: Weights, view: Tensor, draw: Draw | None = None) -> Tensor:
-        outputs = self._training_pass(ops, weights, draw) if draw else self._evaluation_pass(weights)
-        return outputs.to(self.backend.dtype)[view][None]
+    def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> ModuleView:
+        edges = Edges.of(adjacency, self.backend)
+        if self._sorts_edges:
+            edges = edges.in_order_of_targets()
+        return ModuleView(self.backend.tensor(targets), edges)
 
-    def _evaluation_pass(self, weights: Weights) -> Tensor:
+    def forward(self, ops: Ops, weights: Weights, view: ModuleView, draw: Draw | None = None) -> Tensor:
+        if draw:
+            outputs = self._training_pass(ops, weights, view.edges, draw)
+        else:
+            outputs = self._evaluation_pass(weights, view.edges)
+        return outputs.to(self.backend.dtype)[view.targets][None]
+
+    def _evaluation_pass(self, weights: Weights, edges: Edges) -> Tensor:
         """On copies of the weights, so that looking at a model does not change it."""
         state = self._state({name: values.clone() for name, values in weights.items()})
         with seeded(EVALUATION_SEED, self.backend.device):
             self._module.eval()
-            outputs, _ = self._call(state, self._x)
+            outputs, _ = self._call(state, self._x, edges)
         return outputs
 
-    def _training_pass(self, ops: Ops, weights: Weights, draw: Draw) -> Tensor:
+    def _training_pass(self, ops: Ops, weights: Weights, edges: Edges, draw: Draw) -> Tensor:
         x = self._x
         if draw.node_rate:
             dropout = Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate)
@@ -168,7 +184,7 @@ class Adapter:
         state = self._state(weights)
         with seeded(int(draw.keys_at(0)[0]), self.backend.device):
             self._module.train()
-            outputs, penalty = self._call(state, x)
+            outputs, penalty = self._call(state, x, edges)
         self._keep_replaced(state, weights)
         if torch.is_grad_enabled():
             mistakes.require_gradient(self._name, outputs, penalty)
@@ -189,9 +205,9 @@ class Adapter:
             tensor.data = state[name].data
         return state
 
-    def _call(self, state: dict[str, Tensor], x: Tensor) -> tuple[Tensor, Tensor | None]:
+    def _call(self, state: dict[str, Tensor], x: Tensor, edges: Edges) -> tuple[Tensor, Tensor | None]:
         """Afterwards `state` holds any tensors that the module has put in the place of these."""
-        result = torch.func.functional_call(self._module, state, *self._inputs(x))
+        result = torch.func.functional_call(self._module, state, *self._inputs(x, edges))
         return mistakes.checked_result(self._name, result, self._shape)
 
     def _keep_replaced(self, state: dict[str, Tensor], weights: Weights) -> None:
@@ -207,7 +223,7 @@ class Adapter:
                 )
             kept.copy_(_real(tensor))
 
-    def embed(self, ops: Ops, weights: Weights, view: Tensor) -> Tensor:
+    def embed(self, ops: Ops, weights: Weights, view: ModuleView) -> Tensor:
         return self.forward(ops, weights, view)
 
     def stored(self, weights: Weights) -> Weights:

@@ -69,10 +69,12 @@ class SAGE(torch.nn.Module):
         widths = [in_channels, *hidden_widths, out_channels]
         self.convs = torch.nn.ModuleList(SAGEConv(inputs, outputs) for inputs, outputs in pairwise(widths))
         self.drop = torch.nn.Dropout(dropout)
-        self._adjacency: Tensor | None = None
+        self._edge_index: Tensor | None = None
+        self._adjacency: Tensor | None = None  # of those edges
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
-        if self._adjacency is None:  # with an edge list, PyG would copy a row of features for each edge
+        if edge_index is not self._edge_index:  # with an edge list, PyG would copy a row of features for each edge
+            self._edge_index = edge_index
             ones = x.new_ones(edge_index.shape[1])
             pairs = torch.sparse_coo_tensor(edge_index.flip(0), ones, (len(x), len(x)), check_invariants=False)
             self._adjacency = pairs.to_sparse_csr()

@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 
 import numpy as np
+import scipy.sparse as sp
 from torch import Tensor
 
 from gcn_runner.ops.autograd import Ops
@@ -41,3 +42,10 @@ class Model(Protocol):
 
     def stored(self, weights: Weights) -> Weights:
         """The weights as a checkpoint holds them."""
+
+
+class Encoder(Model, Protocol):
+    """A model whose items are nodes. A readout makes the outputs of other items from theirs."""
+
+    def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> Any:
+        """A view for training, in which the nodes have these edges in place of their own."""

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,8 +23,10 @@ from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import Rates
 from gcn_runner.propagation.interface import Cascade, Propagator
+from gcn_runner.propagation.polynomial import Polynomial
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
+from gcn_runner.spectral.laplacian import computed_lambda_max
 from gcn_runner.spectral.learned import NUMBERS, PREFIX
 
 FLOAT_BYTES = 4
@@ -113,11 +115,7 @@ class Network:
         return SPARSE_FEATURE_COPIES if sp.issparse(self.features) else 1
 
     def initial(self, seeds: np.ndarray) -> Weights:
-        weights = {}
-        for name, parameter in self.parameters.items():
-            values = _starting_values(name, parameter, seeds)
-            weights[name] = self.backend.tensor(values).clone()  # torch starts its copy on a cache line
-        return weights
+        return initial_weights(self.parameters, seeds, self.backend)
 
     def rates(self, train: Train) -> dict[str, Rates]:
         design = self.design
@@ -142,6 +140,17 @@ class Network:
             return View(cascade, Sparse(rows, cascade.nodes), len(targets))
         return View(cascade, self.backend.tensor(rows)[None], len(targets))
 
+    def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> View:
+        if not isinstance(self.propagator, Polynomial):
+            raise UserError(
+                "Each batch of edges is hidden from the graph, so each would need an eigenbasis of its own.\n"
+                "Set model.method=chebyshev, or train in one batch."
+            )
+        filter = self.propagator.filter
+        lambda_max = filter.lambda_max or computed_lambda_max(adjacency, filter.self_loops)
+        rewired = replace(self, propagator=Polynomial(filter, adjacency, lambda_max, self.backend))
+        return rewired.view(targets, training=True)
+
     def forward(self, ops: Ops, weights: Weights, view: View, draw: Draw | None = None) -> Tensor:
         return self._run(self.layers, ops, weights, view, draw)
 
@@ -165,6 +174,14 @@ class Network:
             h = h.dropped(Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate))
         flow = Flow(weights, draw, iter(cascade.passes), view.targets)
         return through(layers, h, flow).first(view.targets).values()
+
+
+def initial_weights(parameters: dict[str, Parameter], seeds: np.ndarray, backend: Backend) -> Weights:
+    weights = {}
+    for name, parameter in parameters.items():
+        values = _starting_values(name, parameter, seeds)
+        weights[name] = backend.tensor(values).clone()  # torch starts its copy on a cache line
+    return weights
 
 
 def _dense(features: sp.csr_array | np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class Labels(NamedTuple):
 
 def require_labelled_nodes(target: Target, subject: str) -> None:
     """`subject` starts the refusal, by saying what needs them."""
-    if target.family is None:
+    if target.family is None or target.items_are_pairs:
         raise UserError(f"{subject}, and under problem={target.problem.name} no node has a label.")
     if isinstance(target.graph, Signals):
         raise UserError(f"{subject}, and {target.graph.name} has labels for whole signals, which no edges join.")

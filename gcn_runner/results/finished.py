@@ -55,7 +55,7 @@ class FinishedTraining:
         graph = self.target.graph
         circumstances = self.circumstances
         runs = [_run_of(outcome, self.target.measures) for outcome in self.outcomes]
-        sizes = {part: len(items) for part, items in self.splits[0].parts.items()}
+        sizes = self.target.part_sizes(self.splits[0])
         return Metrics(
             dataset=graph.name,
             model=settings.model.name,

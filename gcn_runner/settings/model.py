@@ -55,6 +55,11 @@ class Options(Group):
     pooling: tuple[Annotated[Count, Field(le=1024)], ...] = (4, 4)
     coarsening_seed: Seed = 0
     smooth: bool = False
+    latent: Count = 16
+    variational: bool = False
+    decoder: Literal["dot", "neighbours"] | None = None  # None is `dot` for links, and none for any other problem
+    decoder_hidden: Count = 64
+    decoder_dropout: Share = 0.0
     module: str | None = None
     args: dict[str, JsonValue] = Field(default_factory=dict)
     portfolio: bool = False

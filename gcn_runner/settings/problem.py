@@ -8,7 +8,7 @@ from gcn_runner.settings.base import Group
 class Problem(Group):
     """The defaults are neutral: at them, the problem is no part of a run's identity."""
 
-    name: Literal["classification", "regression", "multilabel"] = "classification"
+    name: Literal["classification", "regression", "multilabel", "links"] = "classification"
     scale: Literal["standard", "log"] = "standard"  # of numbers
 
     def in_effect(self) -> dict[str, Any]:

@@ -38,6 +38,8 @@ class Settings(Group):
     runs: Annotated[Count, Field(le=1_000_000)]
     save_weights: bool
     embeddings: bool
+    top: Annotated[Whole, Field(le=1000)] = 10
+    pairs: AbsolutePath | None = None
     source: AbsolutePath | None
     resume: AbsolutePath | None
     rerun: AbsolutePath | None = None

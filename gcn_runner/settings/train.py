@@ -38,6 +38,9 @@ class Train(Group):
     temperature: Annotated[Positive, Field(le=1)] = 0.5
     node_dropout: Share = 0.5
     batch_size: Count | None = None
+    batches: Count = 1
+    negatives: Annotated[Count, Field(le=1000)] = 1
+    self_pairs: bool = False
     optimizer: Literal["adam", "sgd"] = "adam"
     momentum: Share = 0.9
     lr_decay: Annotated[Positive, Field(le=1)] = 1.0
@@ -53,7 +56,7 @@ class Train(Group):
     def steps_per_epoch(self, items: int) -> int:
         """How many batches this many training items make."""
         if self.batch_size is None:
-            return 1
+            return max(1, min(self.batches, items))
         return math.ceil(items / self.batch_size)
 
     def idle(self) -> dict[str, str]:
@@ -68,6 +71,8 @@ class Train(Group):
         if not self.consistency:
             for name in ("views", "temperature", "node_dropout"):
                 reasons[name] = "it goes with train=consistency"
+        if self.batch_size is not None:
+            reasons["batches"] = "train.batch_size is set"
         if self.optimizer != "sgd":
             reasons["momentum"] = "it goes with train.optimizer=sgd"
         if self.loss is None:

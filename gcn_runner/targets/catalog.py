@@ -4,6 +4,7 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import LabelReader
 from gcn_runner.settings.problem import Problem
 from gcn_runner.targets.classification.target import Classification
+from gcn_runner.targets.links.target import Links
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.multilabel.target import Multilabel
 from gcn_runner.targets.regression.target import Regression
@@ -13,6 +14,7 @@ TARGETS: dict[str, type[Target]] = {
     "classification": Classification,
     "regression": Regression,
     "multilabel": Multilabel,
+    "links": Links,
 }
 
 

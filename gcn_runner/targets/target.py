@@ -100,6 +100,7 @@ class Target(ABC):
 
     measures: ClassVar[tuple[Measure, ...]]
     tallied: ClassVar[Measure | None] = None
+    items_are_pairs: ClassVar[bool] = False
     family: ClassVar[Family | None] = None
 
     @classmethod
@@ -170,6 +171,13 @@ class Target(ABC):
     def graph_seen(self, split: Split) -> Graph:
         """The graph that a model may read while it is trained and tested on this split."""
         return self.graph.seen_in(split)
+
+    def as_tested(self, split: Split) -> Self:
+        """The target on which a stored run of this split gives the outputs that were scored."""
+        return self
+
+    def part_sizes(self, split: Split) -> dict[str, int]:
+        return {part: len(items) for part, items in split.parts.items()}
 
     # Choosing by a measure
 

@@ -1,7 +1,6 @@
 """`task=predict`: a saved run's answers for every node of its own graph, or of another."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,20 +13,16 @@ from gcn_runner.assembly.inference import Inference, Module, infer, module_for
 from gcn_runner.data.graph import Split
 from gcn_runner.errors import UserError
 from gcn_runner.reports.node_tables import write_node_table
-from gcn_runner.reports.scores import spread_text
 from gcn_runner.results.checkpoint import Checkpoint
-from gcn_runner.results.metrics import Metrics
-from gcn_runner.results.record import ScoredRun, observations, spreads
-from gcn_runner.results.statistics import summarise
+from gcn_runner.results.record import spreads
 from gcn_runner.results.tasks import Prediction
 from gcn_runner.settings.run import Settings
-from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.target import Scores, Target
 from gcn_runner.tasks import Job
+from gcn_runner.tasks.new_links import PredictingLinks
+from gcn_runner.tasks.retesting import retest_text, scored_runs, write_embeddings
 
 log = logging.getLogger(__name__)
-
-ROUNDING = 0.005  # of a score: on another device, or in another chunk, a close call may go the other way
 
 
 def prepare(settings: Settings) -> Job:
@@ -46,8 +41,13 @@ def prepare(settings: Settings) -> Job:
     log.info("%s", target.summary)
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):
         log.warning("The data has changed since training, so the run's test score does not apply.")
-    predicting = Predicting(settings, checkpoint, target, module)
-    return Job(f"{graph.name} {checkpoint.design.name}", None, predicting.run)
+    title = f"{graph.name} {checkpoint.design.name}"
+    if target.items_are_pairs:
+        return Job(title, None, PredictingLinks(settings, checkpoint, target, module).run)
+    for key in ("top", "pairs"):
+        if key in settings.given:
+            log.warning("%s has no effect: it goes with a run of problem=links.", key)
+    return Job(title, None, Predicting(settings, checkpoint, target, module).run)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,10 @@ class Predicting:
         inference = infer(self.checkpoint, target, self.settings, self.module)
         lines = self._write_tables(folder, inference)
 
-        runs = []
-        for run in inference.runs:
-            scores = {measure.test: run.scores.get(measure.field) for measure in target.measures}
-            runs.append(ScoredRun(seed=run.seed, split=run.split, **scores))
+        runs = scored_runs(target, inference.runs)
         labelled: Scores = {}
         if self.checkpoint.is_own(target.graph):
-            lines.append(self._retest_text(runs))
+            lines.append(retest_text(self.checkpoint, target, runs))
         elif len(target.known_items):
             labelled = target.score(inference.outputs[target.known_items], target.known_items)
             lines.append(self._labelled_text(inference, labelled))
@@ -100,12 +97,8 @@ class Predicting:
         if inference.embeddings is None:
             return lines
 
-        from gcn_runner.reports.plots.embeddings import plot_embeddings
-
-        channels = [f"h{channel}" for channel in range(inference.embeddings.shape[1])]
-        write_node_table(folder / "embeddings.csv", answers, channels, inference.embeddings, {})
-        plot_embeddings(folder / "embeddings.png", inference.embeddings, target.colouring(inference.outputs))
-        return [*lines, f"Embeddings of seed {inference.runs[0].seed}: embeddings.csv, embeddings.png"]
+        colouring = target.colouring(inference.outputs)
+        return [*lines, write_embeddings(folder, answers, inference.embeddings, colouring, inference.runs[0].seed)]
 
     def _parts_of_nodes(self) -> Sequence[str]:
         """Each node's part in each split, as in `train;test`. It is blank for a node that is in none."""
@@ -117,32 +110,6 @@ class Predicting:
             for part, items in split.parts.items():
                 parts[items, number] = part
         return [";".join(row) if any(row) else "" for row in parts.tolist()]
-
-    def _retest_text(self, runs: Sequence[ScoredRun]) -> str:
-        """The test score as it comes out now. It warns where that is not what the run stored."""
-        for measure in self.target.measures:
-            stored = self._stored_score(measure)
-            now = summarise(observations(runs, measure.test)).mean
-            if stored is None or now is None or math.isclose(stored, now, rel_tol=ROUNDING, abs_tol=1e-6):
-                continue
-            log.warning(
-                "The saved weights give a test %s of %s, and the run reported %s. So these are not the "
-                "predictions that it scored: the model has state or code that its checkpoint does not hold.",
-                measure.title,
-                measure.text(now),
-                measure.text(stored),
-            )
-            break
-        measure = self.target.measures[0]
-        spread = summarise(observations(runs, measure.test))
-        return f"Test {measure.title} {spread_text(measure, spread)}"
-
-    def _stored_score(self, measure: Measure) -> float | None:
-        """A checkpoint serves without the `metrics.json` beside it."""
-        try:
-            return Metrics.read(self.checkpoint.folder).spread(measure.test).mean
-        except (FileNotFoundError, UserError):
-            return None
 
     def _labelled_text(self, inference: Inference, scores: Scores) -> str:
         """The scores on another graph's labels, beside the baseline, and with the warnings that a run would give."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.models import Blueprint, backend_of, blueprint_of, build
+from gcn_runner.assembly.readouts import readout_of, require_readable
 from gcn_runner.assembly.signals import require_nodes, require_suited
 from gcn_runner.console import progress
 from gcn_runner.data.graph import Split
@@ -40,6 +41,7 @@ def prepare(settings: Settings) -> Job:
     order = "" if design.K is None else f" K={design.K}"
     title = f"{graph.name} {design.name}{order} {graph.facts['edges']} edges"
     target = target_of(settings.problem, graph)
+    require_readable(design, blueprint.filter, settings.train, target)
     return Job(title, identity, partial(_run, settings, blueprint, target))
 
 
@@ -57,7 +59,9 @@ def _record(settings: Settings) -> dict[str, Any]:
 def _run(settings: Settings, blueprint: Blueprint, target: Target, folder: Path) -> str:
     graph = target.graph
     design = blueprint.design
-    model, _ = build(blueprint, graph, target.outputs, backend_of(settings), settings.cache_dir)
+    readout = readout_of(design, settings.train, target, graph)
+    encoder, _ = build(blueprint, graph, readout.channels, backend_of(settings), settings.cache_dir)
+    model = readout.over(encoder)
     epochs = settings.train.epochs + 1  # the clock starts after the first step
     rules = settings.train.model_copy(update={"stop": "none", "keep": "last", "monitor": "loss", "epochs": epochs})
     items = target.known_items

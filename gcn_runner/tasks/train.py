@@ -134,8 +134,9 @@ def assemble(settings: Settings, read: Read, module: Code | None = None) -> Trai
 
 def _announce(training: Training) -> None:
     settings = training.settings
-    first = training.splits[0]
-    sizes = f"{len(first.train):,} train, {len(first.val):,} validation, {len(first.test):,} test"
+    sizes = "{train:,} train, {val:,} validation, {test:,} test".format_map(
+        training.target.part_sizes(training.splits[0])
+    )
     if len(training.splits) > 1:
         sizes += f" (×{len(training.splits)})"
     log.info("%s; %s split: %s", training.target.summary, settings.split.name, sizes)
