@@ -12,6 +12,7 @@ class Candidate:
     Attributes:
         train: A choice of `train=`, in place of the model's own.
         raw_counts: Whether features that are word counts stay unscaled.
+        ignores_graph: Whether it is a yardstick, which shows how much the edges help.
     """
 
     label: str
@@ -19,6 +20,20 @@ class Candidate:
     changes: Mapping[str, Any]
     train: str | None = None
     raw_counts: bool = False
+    ignores_graph: bool = False
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """The candidates for one problem. Some suit only a graph with few training nodes, or only one with many."""
+
+    always: tuple[Candidate, ...]
+    for_few_labels: tuple[Candidate, ...] = ()
+    for_many_labels: tuple[Candidate, ...] = ()
+
+    @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        return (*self.always, *self.for_few_labels, *self.for_many_labels)
 
 
 ROOMY = {"model.hidden": 64, "model.bias": True, "train.decay": "all", "train.epochs": 500}
@@ -36,9 +51,8 @@ WIDE = {
     "train.epochs": 300,
 }
 
-YARDSTICK = Candidate("MLP, without the graph", "mlp", ROOMY, train="best_val")  # shows whether the edges help
 FOR_ANY_GRAPH = (
-    YARDSTICK,
+    Candidate("MLP, without the graph", "mlp", ROOMY, train="best_val", ignores_graph=True),
     Candidate("GCN", "gcn", ROOMY, train="best_val"),
     Candidate("GCN with skips and norm", "tuned_gcn", PATIENT | SHALLOW, raw_counts=True),
     Candidate("GPR-GNN, a learned filter", "gpr", ROOMY, train="best_val"),
@@ -51,8 +65,14 @@ FOR_FEW_LABELS = (
 )
 FOR_MANY_LABELS = (
     Candidate("deep GCN with skips and norm", "tuned_gcn", PATIENT | DEEP, raw_counts=True),
-    Candidate("JacobiConv, a filter for each class", "jacobi", {"train.epochs": 500, "train.patience": 100}),
+    Candidate("JacobiConv, a filter for each output", "jacobi", {"train.epochs": 500, "train.patience": 100}),
     Candidate("GCNII", "gcn2", {"model.layers": 6, "model.skip_weight": 0.3, "train.epochs": 500}, raw_counts=True),
     Candidate("wide GCN", "tuned_gcn", PATIENT | WIDE, raw_counts=True),
 )
-CANDIDATES = (*FOR_ANY_GRAPH, *FOR_FEW_LABELS, *FOR_MANY_LABELS)
+FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS)
+
+PORTFOLIOS: dict[str, Portfolio] = {}  # by the name of a problem that needs one of its own
+
+
+def portfolio_for(problem: str) -> Portfolio:
+    return PORTFOLIOS.get(problem, FOR_NODES)

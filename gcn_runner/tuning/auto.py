@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gcn_runner.settings.portfolio import YARDSTICK
 from gcn_runner.tuning.entrants import entrants, has_fixed_epochs, open_scalings
 from gcn_runner.tuning.estimates import epoch_seconds
 from gcn_runner.tuning.sampling import sample
@@ -45,10 +44,10 @@ class Contest:
         field = [self._shortened(trial) for trial in entrants(self._bench.job)]
         if self._total_seconds(field) < SMALL_GRAPH_SHARE * self._budget:
             self._bench.runs = RUNS_ON_A_SMALL_GRAPH
-        yardstick = next(trial for trial in field if trial.label == YARDSTICK.label)
+        yardsticks = [trial for trial in field if trial.ignores_graph]
 
         ranking = self._screen(field)
-        finalists = self._hold_finals(ranking, yardstick)
+        finalists = self._hold_finals(ranking, yardsticks)
         winner = self._bench.best
         if winner is not None:
             self._refine(winner)
@@ -64,8 +63,8 @@ class Contest:
         scored = [trial for trial in self._bench.run(glimpses) if trial.score is not None]
         return sorted(scored, key=self._bench.merit, reverse=True)
 
-    def _hold_finals(self, ranking: list[Trial], yardstick: Trial) -> list[Trial]:
-        """Train the best few in full, and the yardstick whatever its rank. Returns the finalists."""
+    def _hold_finals(self, ranking: list[Trial], yardsticks: list[Trial]) -> list[Trial]:
+        """Train the best few in full, and the yardsticks whatever their rank. Returns the finalists."""
         ranking = [replace(trial, screened_for=None) for trial in ranking]
         # Consistency pays late, so its best candidate goes on whatever its rank, second only to the leader.
         consistent = [trial for trial in ranking if trial.applied.train.consistency]
@@ -73,8 +72,8 @@ class Contest:
         seconds = SCREENING_AND_FINALS_SHARE * self._budget - self._total_seconds(self._bench.trials)
         finalists = self._affordable(wanted, seconds, at_least=1)
         finalists.sort(key=self._seconds, reverse=True)  # so that they end at about the same time
-        if all(trial.label != yardstick.label for trial in finalists):
-            finalists.append(yardstick)
+        labels = {trial.label for trial in finalists}
+        finalists += [trial for trial in yardsticks if trial.label not in labels]
         list(self._bench.run(finalists))
         return finalists
 
@@ -113,8 +112,7 @@ class Contest:
     def _seconds(self, trial: Trial) -> float:
         settings = trial.applied
         design, _ = settings.effective_model.divided()
-        epochs = trial.screened_for or settings.train.epochs
-        return self._bench.runs * epoch_seconds(self._bench.job.target, design, settings.train) * epochs
+        return self._bench.runs * epoch_seconds(self._bench.job.target, design, settings.train) * settings.train.epochs
 
     def _total_seconds(self, trials: Sequence[Trial]) -> float:
         return sum(self._seconds(trial) for trial in trials)

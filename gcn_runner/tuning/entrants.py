@@ -9,7 +9,7 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.settings.checking import checked
 from gcn_runner.settings.datasets import InMemory, Scaling
 from gcn_runner.settings.keys import differing, group_of
-from gcn_runner.settings.portfolio import CANDIDATES, FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, Candidate
+from gcn_runner.settings.portfolio import Candidate, portfolio_for
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning.space import full_key
 from gcn_runner.tuning.trials import Trial
@@ -20,7 +20,8 @@ FEW_LABELS = 0.2  # the share of training nodes under which the others are worth
 def entrants(job: Training) -> list[Trial]:
     """A trial for each candidate that suits the job's graph."""
     has_few_labels = len(job.splits[0].train) < FEW_LABELS * job.graph.nodes
-    candidates = FOR_ANY_GRAPH + (FOR_FEW_LABELS if has_few_labels else FOR_MANY_LABELS)
+    portfolio = portfolio_for(job.settings.problem.name)
+    candidates = portfolio.always + (portfolio.for_few_labels if has_few_labels else portfolio.for_many_labels)
     scalings = open_scalings(job)
     return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
 
@@ -48,8 +49,8 @@ def _scalings_for(graph: Graph) -> tuple[Scaling, ...]:
 
 def has_fixed_epochs(trial: Trial, job: Settings) -> bool:
     """Whether the user typed its epochs, or a `train=` whose epochs replace those that its candidate asks for."""
-    candidate = next(candidate for candidate in CANDIDATES if candidate.label == trial.label)
-    return "train.epochs" in job.given or ("train" in job.given and "train.epochs" in candidate.changes)
+    assert trial.candidate is not None
+    return "train.epochs" in job.given or ("train" in job.given and "train.epochs" in trial.candidate.changes)
 
 
 def _is_fixed(key: str, job: Settings) -> bool:
@@ -71,7 +72,7 @@ def _entrant(job: Settings, candidate: Candidate, scalings: tuple[Scaling, ...])
         usual = scalings[0]
         changes["dataset.scaling"] = "none" if candidate.raw_counts and usual == "rows" else usual
     allowed = {key: value for key, value in changes.items() if key == "train.monitor" or not _is_fixed(key, job)}
-    return Trial(settings, allowed, candidate.label)
+    return Trial(settings, allowed, candidate)
 
 
 def _model_and_training(settings: Settings) -> dict[str, Any]:

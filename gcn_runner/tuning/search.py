@@ -98,7 +98,7 @@ class Search:
 
     def run(self) -> Winner:
         settings = self.job.settings
-        journal = Journal(settings.cache_dir / "searches" / f"{fingerprint(self.identity, __version__)}.json")
+        journal = Journal(settings.cache_dir / "searches" / fingerprint(self.identity, __version__))
         budget = auto.BUDGETS[settings.tune.name] if self.is_auto else BUDGETS[settings.tune.name]
         bench = Bench(self.job, self.read, self.module, journal, planned=settings.tune.trials or budget.trials)
         lines = []

@@ -20,6 +20,7 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
 from gcn_runner.settings.base import SEEDS
 from gcn_runner.settings.checking import revised
+from gcn_runner.settings.portfolio import Candidate
 from gcn_runner.settings.run import Settings
 from gcn_runner.tuning.journal import Journal, Verdict
 
@@ -40,20 +41,34 @@ class Trial:
     """`changes` to some `settings`, and how they did: a mean validation `score`, or the `cause` of there being none.
 
     Attributes:
-        label: That of its candidate, under `model=auto`.
+        candidate: The one that it stems from, under `model=auto`.
         screened_for: The epochs after which it ends, if it is only to give a first impression.
+        outputs: `[items, outputs]`, on the validation items of one run after another.
     """
 
     settings: Settings
     changes: Mapping[str, Any] = field(default_factory=dict)
-    label: str = ""
+    candidate: Candidate | None = None
     screened_for: int | None = None
     score: float | None = None
+    outputs: np.ndarray | None = None
     cause: str | None = None
 
     @cached_property
     def applied(self) -> Settings:
-        return revised(self.settings, self.changes)
+        """The settings that it trains with."""
+        settings = revised(self.settings, self.changes)
+        if self.screened_for is None:
+            return settings
+        return revised(settings, {"train.epochs": min(self.screened_for, settings.train.epochs)})
+
+    @property
+    def label(self) -> str:
+        return self.candidate.label if self.candidate else ""
+
+    @property
+    def ignores_graph(self) -> bool:
+        return self.candidate is not None and self.candidate.ignores_graph
 
     @property
     def is_whole(self) -> bool:
@@ -61,7 +76,7 @@ class Trial:
 
     def changed(self, changes: Mapping[str, Any]) -> "Trial":
         """A new trial, with these changes on top of its own."""
-        return replace(self, changes={**self.changes, **changes}, score=None, cause=None)
+        return replace(self, changes={**self.changes, **changes}, score=None, outputs=None, cause=None)
 
 
 class Bench:
@@ -158,8 +173,6 @@ class Bench:
             self.capped = True
             return
         self.trials.append(trial)
-        if trial.cause in (None, DIVERGED):  # memory may suffice another time
-            self._journal.add(self._journal_key(trial), Verdict(trial.score, trial.cause))
         self._advance(1)
         yield trial
 
@@ -172,28 +185,34 @@ class Bench:
             if time.monotonic() > deadline:
                 raise TimeUp
 
-        try:
-            verdict = self._journal.get(self._journal_key(trial)) or self._train(trial, tick)
-        except (UserError, MemoryError) as error:
-            verdict = Verdict(None, str(error).partition("\n")[0] or "The memory ran out.")
-        return replace(trial, score=verdict.score, cause=verdict.cause)
+        key = self._journal_key(trial)
+        verdict = self._journal.get(key)
+        if verdict is None:
+            try:
+                verdict = self._train(trial, tick)
+            except (UserError, MemoryError) as error:  # not for the journal, since memory may suffice another time
+                return replace(trial, cause=str(error).partition("\n")[0] or "The memory ran out.")
+            self._journal.add(key, verdict)
+        if verdict.score is None:
+            return replace(trial, cause=DIVERGED)
+        return replace(trial, score=verdict.score, outputs=verdict.outputs)
 
     def _train(self, trial: Trial, tick: Callable[[float], None]) -> Verdict:
         tick(0)  # the time may be up before it starts
         settings = trial.applied
-        if trial.screened_for:
-            settings = revised(settings, {"train.epochs": min(trial.screened_for, settings.train.epochs)})
         splits = [split.without_test() for split in self.job.splits[: self.runs]]
         training = replace(self.training(settings), splits=splits)
         predictors = SplitPredictors(training, replace(backend_of(settings), threads=self._threads_of_a_trial))
         seeds = trial_seeds(self.job.settings, self.runs // len(splits))
 
         scores = []
+        outputs = []
         for chunk in training.chunks(predictors, seeds, tick):
             scores += [outcome.score("val", self.measure.field) for outcome in chunk.outcomes]
+            outputs += list(chunk.outputs["val"])
         if None in scores:
-            return Verdict(None, DIVERGED)
-        return Verdict(float(np.mean(np.array(scores))), None)
+            return Verdict()
+        return Verdict(float(np.mean(np.array(scores))), np.concatenate(outputs))
 
 
 def _scaling_of(settings: Settings) -> str | None:

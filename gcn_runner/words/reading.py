@@ -8,7 +8,7 @@ from omegaconf import DictConfig
 from gcn_runner.settings.checking import checked
 from gcn_runner.settings.keys import GROUPS, Tree, differing, group_of, leaves, value_at
 from gcn_runner.settings.origin import Origin
-from gcn_runner.settings.portfolio import CANDIDATES, Candidate
+from gcn_runner.settings.portfolio import Candidate, portfolio_for
 from gcn_runner.settings.printing import key_of, spelled
 from gcn_runner.settings.resolvers import resolve
 from gcn_runner.settings.run import Settings
@@ -35,7 +35,9 @@ def origin_of(loader: Loader, config: DictConfig, hydra: Any) -> Origin:
         return replace(origin, command=_plain_command(loader, name, words, origin))
     words = [word for word in words if group_of(key_of(word)) != "tune"]
     keeps_train = "train" in origin.given
-    candidates = {candidate.label: _entered(loader, name, words, candidate, keeps_train) for candidate in CANDIDATES}
+    candidates = {}
+    for candidate in portfolio_for(value_at(origin.tree, "problem.name")).candidates:
+        candidates[candidate.label] = _entered(loader, name, words, candidate, keeps_train)
     return replace(origin, candidates=candidates)
 
 
