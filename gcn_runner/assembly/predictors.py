@@ -1,5 +1,6 @@
 """The predictor that each value of `model.predictor` stands for."""
 
+from gcn_runner.assembly.ensembles import Ensemble
 from gcn_runner.assembly.networks import NetworkPredictor
 from gcn_runner.errors import UserError
 from gcn_runner.predictors.ica import IterativeClassification
@@ -14,6 +15,7 @@ from gcn_runner.targets.target import Target
 
 PREDICTORS: dict[str, type[Predictor]] = {
     "network": NetworkPredictor,
+    "ensemble": Ensemble,
     "trees": Trees,
     "lp": LabelPropagation,
     "ica": IterativeClassification,

@@ -1,7 +1,7 @@
 """Some settings with the target, splits and model that they describe, ready to train."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,9 +19,10 @@ from gcn_runner.console import progress
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.files import Arrays, fingerprint
 from gcn_runner.predictors.interface import Advance, Predictor, Setup
+from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.finished import Circumstances
 from gcn_runner.results.metrics import Seconds
-from gcn_runner.results.saving import Binding
+from gcn_runner.results.saving import Binding, CheckpointWriter
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.target import Target
@@ -39,6 +40,14 @@ class Trained(NamedTuple):
     binding: Binding | None
     constants: list[Arrays]  # for each split, what its runs need besides their weights
     sample: Sample | None  # of the first run that did not diverge
+    members: Sequence["TrainedMember"] = ()  # those of an ensemble
+    leaders: Sequence[Outcome] = ()  # for each run of an ensemble, how its first member did alone
+
+
+class TrainedMember(NamedTuple):
+    training: "Training"
+    trained: Trained
+    chunks: list[Chunk]
 
 
 class SplitPredictors:
@@ -181,3 +190,21 @@ class Training:
         binding = Binding(propagator.filter, propagator.frequencies, propagator.lambda_max) if propagator else None
         constants = [predictors.constants[split] for split in self.splits]
         return Trained(outcomes, circumstances, binding, constants, sample)
+
+    def store(self, writer: CheckpointWriter, trained: Trained) -> Checkpoint:
+        """Finish the checkpoint, whose `writer` has had every chunk."""
+        for member in trained.members:
+            member_writer = writer.member()
+            for chunk in member.chunks:
+                member_writer.add(chunk)
+            member.training.store(member_writer, member.trained)
+        blueprint = self.blueprint
+        return writer.close(
+            self.settings,
+            blueprint.design,
+            blueprint.code_hash,
+            self.target,
+            self.splits,
+            trained.binding,
+            trained.constants,
+        )

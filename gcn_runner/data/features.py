@@ -4,12 +4,13 @@ Training and prediction share `apply`, so a graph read with its own saved treatm
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-from gcn_runner.data.graph import divide_rows, identity_features
+from gcn_runner.data.graph import Graph, divide_rows, identity_features
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER
 from gcn_runner.data.wording import Place, counted
 from gcn_runner.errors import UserError
@@ -74,6 +75,21 @@ def _standardized(raw: Matrix, mean: np.ndarray, scale: np.ndarray) -> Matrix:
     values[np.isnan(values)] = 0
     np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
     return scaled.astype(np.float32)
+
+
+def can_rescale(graph: Graph, wanted: Graph) -> bool:
+    """Whether `rescaled` can make the features of `wanted`, which is the same graph under any scaling."""
+    scalings = (graph.treatment.get("kind"), wanted.treatment.get("kind"))
+    return scalings[0] == scalings[1] or scalings == ("none", "rows")
+
+
+def rescaled(graph: Graph, treatment: Treatment) -> Graph:
+    """With another treatment of its numbers, which have to be unscaled. Its categories come after them, and stay."""
+    if treatment["kind"] == graph.treatment["kind"]:
+        return graph
+    width = treatment["width"]
+    numbers = apply(graph.features[:, :width], treatment, lambda column: f"Feature {column} of {graph.name}")
+    return replace(graph, features=packed(numbers, graph.features[:, width:]), treatment=treatment)
 
 
 def packed(*blocks: Matrix) -> Matrix:

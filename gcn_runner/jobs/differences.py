@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gcn_runner.errors import UserError
-from gcn_runner.results.metrics import Metrics
+from gcn_runner.results.metrics import Metrics, Tuning
 from gcn_runner.results.stored import read_result
 from gcn_runner.targets.measure import Measure
 
@@ -52,7 +52,7 @@ def _of_data(old: Metrics, new: Metrics) -> Iterator[str]:
 
 
 def _of_search(old: Metrics, new: Metrics) -> Iterator[str]:
-    if old.tuning is None or new.tuning is None or old.tuning.chosen == new.tuning.chosen:
+    if old.tuning is None or new.tuning is None or _choices(old.tuning) == _choices(new.tuning):
         return
     if "optuna" not in old.versions:
         yield "The search chose other settings. They depend on the version of optuna, which that run did not record."
@@ -60,6 +60,10 @@ def _of_search(old: Metrics, new: Metrics) -> Iterator[str]:
         yield "The search chose other settings, as each version of optuna proposes other trials."
     else:
         yield "The search chose other settings."
+
+
+def _choices(tuning: Tuning) -> dict[str, Any]:
+    return tuning.model_dump(include={"chosen", "ensemble", "splits"})
 
 
 def _of_scores(old: Metrics, new: Metrics) -> Iterator[str]:

@@ -109,8 +109,4 @@ class Estimator(Predictor):
 
         history = history_of(fit.rows, history_columns(target, rules).values())
         unscored = Outcome(attempt.seed, number, history, len(fit.rows), fit.kept_epoch, scores={})
-        return Chunk([unscored.assessed(target, split, outputs)], _as_one_seed(fit.weights), _as_one_seed(outputs))
-
-
-def _as_one_seed(arrays: Arrays) -> Arrays:
-    return {name: values[None] for name, values in arrays.items()}
+        return Chunk.of_one(unscored.assessed(target, split, outputs), fit.weights, outputs)

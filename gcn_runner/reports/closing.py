@@ -11,6 +11,7 @@ from gcn_runner.reports.scores import spread_text
 from gcn_runner.reports.table import Number, Table
 from gcn_runner.results.finished import FinishedTraining
 from gcn_runner.results.metrics import Metrics
+from gcn_runner.results.statistics import Spread
 from gcn_runner.spectral.learned import NUMBERS
 
 MOST_LABELS_SHOWN = 20
@@ -26,6 +27,8 @@ def closing_text(finished: FinishedTraining) -> str:
         f"{_title(metrics)}: {_main_score(metrics)}",
         INDENT + ", ".join([*_other_scores(metrics), *findings.yardsticks]),
     ]
+    if metrics.is_ensemble:
+        lines.append(f"{INDENT}the best single model alone: {_scores_of_best_single(metrics)}")
     if learned := _learned_arguments(metrics):
         lines.append(f"{INDENT}learned {', '.join(learned)}")
     if tried := [run.smoothing for run in metrics.runs if run.smoothing]:
@@ -40,7 +43,9 @@ def closing_text(finished: FinishedTraining) -> str:
 
 def _title(metrics: Metrics) -> str:
     title = metrics.model
-    if metrics.K is not None:
+    if metrics.is_ensemble:
+        title += ", an ensemble,"
+    elif metrics.K is not None and not metrics.searched_each_split:
         title += f" K={metrics.K}"
     title += f" on {metrics.dataset}"
     if metrics.rank is not None:
@@ -73,6 +78,15 @@ def _other_scores(metrics: Metrics) -> list[str]:
         if spread.mean is not None:
             phrases.append(f"{part} {measure.title} {spread_text(measure, spread)}")
     return phrases
+
+
+def _scores_of_best_single(metrics: Metrics) -> str:
+    assert metrics.best_single is not None
+    phrases = []
+    for measure in dict.fromkeys([metrics.default_measure, metrics.ranked_by]):
+        spread = Spread(**metrics.best_single[measure.test])
+        phrases.append(f"test {measure.title} {spread_text(measure, spread)}")
+    return ", ".join(phrases)
 
 
 def _learned_arguments(metrics: Metrics) -> list[str]:

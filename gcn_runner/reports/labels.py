@@ -32,9 +32,11 @@ def labels_of(results: Sequence[Metrics], swept: Sequence[str]) -> tuple[list[st
 
 def setting_values(metrics: Metrics) -> Labels:
     """Each setting that took effect, by its key on the command line. What a search chose is its outcome, and blank."""
-    values: dict[str, Any] = {"tune": "none", "tune.trials": None}
+    values: dict[str, Any] = {"tune": "none"} | dict.fromkeys(("tune.trials", "tune.ensemble", "tune.each_split"))
     if metrics.tuning:
         values = {"tune": metrics.tuning.name or "none", "tune.trials": metrics.tuning.budget}
+        values["tune.ensemble"] = metrics.tuning.ensemble is not None
+        values["tune.each_split"] = metrics.searched_each_split
     for group, settings in metrics.settings.items():
         if isinstance(settings, dict):
             values[group] = settings.get("name")

@@ -9,6 +9,7 @@ from typing import Any
 from gcn_runner.reports import defferrard, experiments, task_tables
 from gcn_runner.reports.records import PRESETS
 from gcn_runner.reports.rows import Ranking, Row, TrainedJob, rank
+from gcn_runner.reports.searches import search_notes
 from gcn_runner.reports.study import study_table, unknown_reference
 from gcn_runner.reports.summary import summary_table
 from gcn_runner.reports.table import Table
@@ -78,6 +79,7 @@ class Presentation:
 
         if self.experiment in EXPERIMENT_TABLES:
             shown = EXPERIMENT_TABLES[self.experiment](rows)
+            shown = replace(shown, notes=[*shown.notes, *search_notes(rows)])
             self._write_table(shown, folder / str(self.experiment))
         texts = [shown.text()]
         study = study_table(self.ranking, None if self.mistake else self.against)

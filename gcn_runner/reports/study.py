@@ -13,6 +13,7 @@ from gcn_runner.reports.fairness import unequal_treatment
 from gcn_runner.reports.grid import Column, ablated_keys, benchmarks, column_of, usual_measure
 from gcn_runner.reports.rows import Ranking, Row
 from gcn_runner.reports.scores import decimals_for, plus_minus
+from gcn_runner.reports.searches import search_notes
 from gcn_runner.reports.table import Number, Table
 
 MODEL = "model"
@@ -115,6 +116,7 @@ def study_table(ranking: Ranking, reference: str | None = None) -> Table:
 
     notes = [_cells_note(ranking.rows, bool(ablated)), against.method_note(reference) if reference else MARKS_NOTE]
     notes += unequal_treatment({benchmark.title: benchmark.column for benchmark in standings})
+    notes += search_notes([row for benchmark in standings for row in benchmark.column.values()])
     headings = {MODEL: "Model", MEAN_RANK: "Mean rank"}
     for benchmark in standings:
         notes += benchmark.notes()

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gcn_runner.reports.rows import Ranking, Row, measure_titles
 from gcn_runner.reports.scores import PART_NAMES, score_cell
+from gcn_runner.reports.searches import search_notes
 from gcn_runner.reports.table import Number, Table
 from gcn_runner.results.metrics import DEFAULT_PROBLEM
 from gcn_runner.targets.catalog import measures_of
@@ -118,6 +119,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
         notes.append("Rows with a model.rank are approximate: they keep the lowest frequencies only.")
     if fitted := sorted({row.model for row in rows if row.metrics.fit}):
         notes.append(f"Approximate, with a polynomial fitted to the response: {', '.join(fitted)}.")
+    notes += search_notes(rows)
     for row in rows:
         if row.diverged and row.scored:
             notes.append(f"{row.dataset} {row.name}: {row.diverged} diverged, left out.")

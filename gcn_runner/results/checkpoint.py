@@ -14,6 +14,7 @@ import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from gcn_runner.data.features import rescaled
 from gcn_runner.data.graph import Graph, Split
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays, checksum, fingerprint, read_json
@@ -154,6 +155,10 @@ class Checkpoint:
             pass
         raise UserError(f"{path} is missing or damaged. Copy the whole folder of the run, or train again.")
 
+    def require_files(self) -> None:
+        for part in (self.index.constants, *self.index.weights):
+            self._read(part)
+
     @cached_property
     def constants(self) -> Arrays:
         return self._read(self.index.constants)
@@ -186,9 +191,13 @@ class Checkpoint:
     def holds_its_graph(self) -> bool:
         return bool(self.constants_of(0))
 
+    @property
+    def all_diverged(self) -> bool:
+        return all(run.diverged for part in self.index.weights for run in part.runs)
+
     def trained_runs(self) -> Iterator[TrainedRun]:
         """Those that did not diverge."""
-        if all(run.diverged for part in self.index.weights for run in part.runs):
+        if self.all_diverged:
             raise UserError(f"Every run in {self.folder} diverged. Train again with a lower train.lr.")
         for part in self.index.weights:
             arrays = self._read(part)
@@ -215,6 +224,8 @@ class Checkpoint:
         """Refuse a graph on which these weights mean nothing."""
         if self.holds_its_graph:
             return
+        for member in self.members:
+            member.require_fit(rescaled(graph, member.treatment))
         if self.treatment["kind"] == "identity" and not self.has_nodes_of(graph):
             reason = "It has identity features, so it learned a vector for each node"
         elif self.filter and self.filter.basis is None and not self.has_inputs_of(graph):

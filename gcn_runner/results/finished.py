@@ -32,7 +32,12 @@ class Circumstances:
 
 @dataclass(frozen=True, eq=False)
 class FinishedTraining:
-    """`measure` is the one that ranks it, and `configuration` a hash of all that decides its scores but the seeds."""
+    """
+    Attributes:
+        measure: The one that ranks it.
+        configuration: A hash of all that decides its scores but the seeds.
+        leaders: For each run of an ensemble, how the best single model of its search did alone.
+    """
 
     settings: Settings
     target: Target
@@ -43,6 +48,7 @@ class FinishedTraining:
     split_hash: str
     configuration: str
     tuning: Tuning | None = None
+    leaders: Sequence[Outcome] = ()
 
     @cached_property
     def findings(self) -> Findings:
@@ -66,7 +72,7 @@ class FinishedTraining:
             **self.findings.fields,
             stopped_early=sum(run.stopped_early for run in runs),
             diverged=sum(run.diverged for run in runs),
-            **_those_present(tuning=self.tuning, fit=circumstances.fit),
+            **_those_present(tuning=self.tuning, best_single=self._best_single(), fit=circumstances.fit),
             seconds=circumstances.seconds,
             parameters=circumstances.parameters,
             lambda_max=circumstances.lambda_max,
@@ -82,6 +88,12 @@ class FinishedTraining:
             overrides=settings.given,
             runs=runs,
         )
+
+    def _best_single(self) -> dict[str, Any] | None:
+        """An ensemble of one model has no leaders, and is its own best."""
+        if not self.settings.tune.ensemble or self.tuning is None:
+            return None
+        return spreads([_run_of(outcome, self.target.measures) for outcome in self.leaders or self.outcomes])
 
 
 def _run_of(outcome: Outcome, measures: Sequence[Measure]) -> Run:

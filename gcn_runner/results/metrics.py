@@ -57,14 +57,26 @@ class FitRecord(Record):
     error: float
 
 
-class Tuning(Record):
-    """How a search went. `budget` is the trials that it planned, and `capped` says that time ran out first."""
+class Chosen(Record):
+    """What one search chose: the settings of its best single model, and perhaps the weights of an ensemble."""
+
+    chosen: dict[str, Any]
+    ensemble: dict[str, float] | None = None
+
+
+class Tuning(Chosen):
+    """How a search went.
+
+    Attributes:
+        budget: The trials that it planned. `capped` says that time ran out first.
+        splits: What each split's own search chose, if each had one. The other fields are then of the first.
+    """
 
     name: str = ""
     trials: int
     budget: int | None = None
     capped: bool = False
-    chosen: dict[str, Any]
+    splits: list[Chosen] | None = None
 
 
 class Metrics(Result):
@@ -73,6 +85,7 @@ class Metrics(Result):
     Attributes:
         measure: The key of the one that ranks this job. Without it, that is the problem's default.
         stopped_early: How many runs did, as for `diverged`.
+        best_single: Beside an ensemble, each score's `Spread` for the best single model of its search.
         rank: How many frequencies were kept, if not all. With a rank or a `fit`, the filter is `approximate`.
         configuration: A hash of all that decides the scores, but for the seeds.
         settings: Those that took effect, by group.
@@ -88,6 +101,7 @@ class Metrics(Result):
     stopped_early: int
     diverged: int
     tuning: Tuning | None = None
+    best_single: dict[str, Any] | None = None
     seconds: Seconds
     parameters: int
     lambda_max: float | None
@@ -120,6 +134,17 @@ class Metrics(Result):
     @property
     def all_diverged(self) -> bool:
         return all(run.diverged for run in self.runs)
+
+    @property
+    def searched_each_split(self) -> bool:
+        return self.tuning is not None and self.tuning.splits is not None
+
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether several models answer together, on any split."""
+        if self.tuning is None:
+            return False
+        return any(len(search.ensemble or ()) > 1 for search in self.tuning.splits or [self.tuning])
 
     def spread(self, score: str) -> Spread:
         """Of the score with this name, such as `val_mae`."""

@@ -40,6 +40,8 @@ def _require_weights(folder: Path, scored_runs: int) -> None:
         checkpoint = Checkpoint.open(folder)
         has_splits = bool(checkpoint.splits)
         stored_runs = sum(1 for _ in checkpoint.trained_runs()) if scored_runs else 0
+        for member in checkpoint.members:
+            member.require_files()
     except (LookupError, TypeError) as error:
         raise incomplete from error
     if not has_splits or stored_runs != scored_runs:

@@ -25,15 +25,20 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Portfolio:
-    """The candidates for one problem. Some suit only a graph with few training nodes, or only one with many."""
+    """The candidates for one problem. Some suit only a graph with few training nodes, or only one with many.
+
+    Attributes:
+        for_ensembles: Models that are no networks. They make other mistakes, so all of them train in full.
+    """
 
     always: tuple[Candidate, ...]
     for_few_labels: tuple[Candidate, ...] = ()
     for_many_labels: tuple[Candidate, ...] = ()
+    for_ensembles: tuple[Candidate, ...] = ()
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:
-        return (*self.always, *self.for_few_labels, *self.for_many_labels)
+        return (*self.always, *self.for_few_labels, *self.for_many_labels, *self.for_ensembles)
 
 
 ROOMY = {"model.hidden": 64, "model.bias": True, "train.decay": "all", "train.epochs": 500}
@@ -69,7 +74,11 @@ FOR_MANY_LABELS = (
     Candidate("GCNII", "gcn2", {"model.layers": 6, "model.skip_weight": 0.3, "train.epochs": 500}, raw_counts=True),
     Candidate("wide GCN", "tuned_gcn", PATIENT | WIDE, raw_counts=True),
 )
-FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS)
+FOR_ENSEMBLES = (
+    Candidate("trees", "trees", {}, raw_counts=True),
+    Candidate("trees, without the graph", "flat_trees", {}, raw_counts=True, ignores_graph=True),
+)
+FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, FOR_ENSEMBLES)
 
 PORTFOLIOS: dict[str, Portfolio] = {}  # by the name of a problem that needs one of its own
 

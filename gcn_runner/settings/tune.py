@@ -12,4 +12,6 @@ class Tune(Group):
     trials: Count | None = None
     minutes: Positive | None = None
     seed: Seed = 0
+    ensemble: bool = False
+    each_split: bool = False
     space: dict[str, JsonValue] = Field(default_factory=dict)  # by the names of settings, such as "train.lr"

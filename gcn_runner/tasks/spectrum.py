@@ -35,6 +35,9 @@ DEFAULT_MODEL = "gcn"
 
 def prepare(settings: Settings) -> Job:
     checkpoint = Checkpoint.open(settings.source) if settings.source else None
+    if checkpoint and checkpoint.members:
+        log.info("The run is made of several models. This is the response of the best single one.")
+        checkpoint = checkpoint.members[0]
     target = _target(settings, checkpoint)
     graph = target.graph
     require_nodes(graph, settings.task)

@@ -48,6 +48,8 @@ class Work:
             self._search = Search.of(self.training, read, module)
         configuration = self._search.identity if self._search else self.training.configuration
         identity = [configuration, settings.seed, settings.runs, settings.save_weights]
+        if "tune.ensemble" in settings.given:  # sweeps that were stored without this setting have to resume
+            identity.append(settings.tune.ensemble)
         self.job = Job(self.training.title, identity, self.run)
 
     def run(self, folder: Path | None) -> str:
@@ -77,6 +79,7 @@ class Work:
             split_hash=training.split_hash,
             configuration=training.configuration,
             tuning=tuning,
+            leaders=trained.leaders,
         )
         self.metrics = finished.metrics
         if folder:
@@ -104,18 +107,9 @@ class Work:
 
         trained = training.run(keep)
         if writer:
-            blueprint = training.blueprint
-            self.checkpoint = writer.close(
-                settings,
-                blueprint.design,
-                blueprint.code_hash,
-                training.target,
-                training.splits,
-                trained.binding,
-                trained.constants,
-            )
+            self.checkpoint = training.store(writer, trained)
             if trained.sample:
-                verify(self.checkpoint, trained.sample, training.target, settings, blueprint.module)
+                verify(self.checkpoint, trained.sample, training.target, settings, training.blueprint.module)
         return trained
 
 

@@ -99,3 +99,12 @@ class Chunk:
     outcomes: list[Outcome]
     weights: Arrays
     outputs: Arrays
+
+    @classmethod
+    def of_one(cls, outcome: Outcome, weights: Arrays, outputs: Arrays) -> "Chunk":
+        """From arrays that have no axis for the seeds."""
+        return cls([outcome], _as_one_seed(weights), _as_one_seed(outputs))
+
+
+def _as_one_seed(arrays: Arrays) -> Arrays:
+    return {name: values[None] for name, values in arrays.items()}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gcn_runner.tuning.entrants import entrants, has_fixed_epochs, open_scalings
-from gcn_runner.tuning.estimates import epoch_seconds
+from gcn_runner.assembly.training import Training
+from gcn_runner.tuning.entrants import entrants, guests, has_fixed_epochs, open_scalings
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
@@ -32,6 +32,10 @@ FINALISTS = 4
 SHAPES = ("K", "model.hidden", "model.layers", "train.views")  # refining leaves these, which set a trial's time
 
 
+def most_trials(job: Training) -> int:
+    return BUDGETS[job.settings.tune.name].trials + len(guests(job))
+
+
 class Contest:
     """The three rounds, on one bench."""
 
@@ -39,19 +43,19 @@ class Contest:
         self._bench = bench
         self._budget = BUDGETS[bench.job.settings.tune.name].seconds
 
-    def run(self) -> list[str]:
-        """Returns the labels of the finalists. The trials are on the bench."""
+    def run(self) -> None:
+        """The trials are left on the bench."""
         field = [self._shortened(trial) for trial in entrants(self._bench.job)]
         if self._total_seconds(field) < SMALL_GRAPH_SHARE * self._budget:
             self._bench.runs = RUNS_ON_A_SMALL_GRAPH
         yardsticks = [trial for trial in field if trial.ignores_graph]
 
         ranking = self._screen(field)
-        finalists = self._hold_finals(ranking, yardsticks)
+        self._hold_finals(ranking, yardsticks)
+        self._admit_guests()
         winner = self._bench.best
         if winner is not None:
             self._refine(winner)
-        return [trial.label for trial in finalists]
 
     def _screen(self, field: list[Trial]) -> list[Trial]:
         """Train each for a part of its epochs. Returns those that got a score, the best first."""
@@ -63,25 +67,31 @@ class Contest:
         scored = [trial for trial in self._bench.run(glimpses) if trial.score is not None]
         return sorted(scored, key=self._bench.merit, reverse=True)
 
-    def _hold_finals(self, ranking: list[Trial], yardsticks: list[Trial]) -> list[Trial]:
-        """Train the best few in full, and the yardsticks whatever their rank. Returns the finalists."""
+    def _hold_finals(self, ranking: list[Trial], yardsticks: list[Trial]) -> None:
+        """Train the best few in full, and the yardsticks whatever their rank."""
         ranking = [replace(trial, screened_for=None) for trial in ranking]
         # Consistency pays late, so its best candidate goes on whatever its rank, second only to the leader.
         consistent = [trial for trial in ranking if trial.applied.train.consistency]
         wanted = list(dict.fromkeys([*ranking[:1], *consistent[:1], *ranking[1:FINALISTS]]))
         seconds = SCREENING_AND_FINALS_SHARE * self._budget - self._total_seconds(self._bench.trials)
         finalists = self._affordable(wanted, seconds, at_least=1)
-        finalists.sort(key=self._seconds, reverse=True)  # so that they end at about the same time
+        finalists.sort(key=self._bench.seconds_of, reverse=True)  # so that they end at about the same time
         labels = {trial.label for trial in finalists}
         finalists += [trial for trial in yardsticks if trial.label not in labels]
+        self._bench.finalists += [trial.label for trial in finalists]
         list(self._bench.run(finalists))
-        return finalists
+
+    def _admit_guests(self) -> None:
+        """They come on top of the budget, so that they take nothing from the networks."""
+        trials = [self._shortened(trial) for trial in guests(self._bench.job)]
+        self._budget += self._total_seconds(trials)
+        list(self._bench.run(trials))
 
     def _refine(self, winner: Trial) -> None:
         """Spend what is left on the other scalings of the features, and then on the winner's space."""
         job = self._bench.job
         seconds = self._budget - self._total_seconds(self._bench.trials)
-        count = max(0, int(seconds // self._seconds(winner)))
+        count = max(0, int(seconds // self._bench.seconds_of(winner)))
         scalings = [scaling for scaling in open_scalings(job) if scaling != winner.changes.get("dataset.scaling")]
         rescaled = [winner.changed({"dataset.scaling": scaling}) for scaling in scalings[:count]]
 
@@ -93,7 +103,7 @@ class Contest:
     def _shortened(self, trial: Trial) -> Trial:
         """With fewer epochs, if it would take too much of the budget."""
         epochs = trial.applied.train.epochs
-        affordable_share = min(1, LONGEST_TRIAL_SHARE * self._budget / self._seconds(trial))
+        affordable_share = min(1, LONGEST_TRIAL_SHARE * self._budget / self._bench.seconds_of(trial))
         fewer = max(FEWEST_EPOCHS, int(epochs * affordable_share))
         if fewer >= epochs or has_fixed_epochs(trial, self._bench.job.settings):
             return trial
@@ -103,16 +113,11 @@ class Contest:
         """The first few, and each later one that still fits into `seconds`."""
         chosen = []
         for place, trial in enumerate(trials):
-            cost = self._seconds(trial)
+            cost = self._bench.seconds_of(trial)
             if place < at_least or cost <= seconds:
                 chosen.append(trial)
                 seconds -= cost
         return chosen
 
-    def _seconds(self, trial: Trial) -> float:
-        settings = trial.applied
-        design, _ = settings.effective_model.divided()
-        return self._bench.runs * epoch_seconds(self._bench.job.target, design, settings.train) * settings.train.epochs
-
     def _total_seconds(self, trials: Sequence[Trial]) -> float:
-        return sum(self._seconds(trial) for trial in trials)
+        return sum(self._bench.seconds_of(trial) for trial in trials)

@@ -26,6 +26,15 @@ def entrants(job: Training) -> list[Trial]:
     return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
 
 
+def guests(job: Training) -> list[Trial]:
+    """A trial for each candidate that only an ensemble asks for."""
+    if not job.settings.tune.ensemble:
+        return []
+    scalings = open_scalings(job)
+    candidates = portfolio_for(job.settings.problem.name).for_ensembles
+    return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
+
+
 def open_scalings(job: Training) -> tuple[Scaling, ...]:
     """The values of `dataset.scaling` that are worth trying, the usual one first. None, if the user chose one."""
     dataset = job.settings.dataset
@@ -33,7 +42,13 @@ def open_scalings(job: Training) -> tuple[Scaling, ...]:
         is_chosen = dataset.scaling != "auto"
     else:
         is_chosen = "dataset.scaling" in job.settings.given
-    return () if is_chosen else _scalings_for(job.graph)
+    if is_chosen:
+        return ()
+    scalings = _scalings_for(job.graph)
+    combines_trials = job.settings.tune.ensemble or job.settings.tune.each_split
+    if combines_trials and "standard" in scalings:  # a stored run could not make the others' features from its own
+        return ("standard",)
+    return scalings
 
 
 def _scalings_for(graph: Graph) -> tuple[Scaling, ...]:

@@ -1,27 +1,29 @@
 """One job's search, from its settings to the training of the winner."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gcn_runner import __version__
 from gcn_runner.assembly.code import Code
+from gcn_runner.assembly.ensembling import Ensembling, Member
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Training
 from gcn_runner.errors import UserError
 from gcn_runner.files import fingerprint
 from gcn_runner.reports.table import Table
-from gcn_runner.results.metrics import Tuning
+from gcn_runner.results.metrics import Chosen, Tuning
 from gcn_runner.settings.checking import revised
 from gcn_runner.settings.keys import value_at
 from gcn_runner.settings.printing import command_of
 from gcn_runner.tuning import auto
 from gcn_runner.tuning.journal import Journal
+from gcn_runner.tuning.picks import Pick
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import Space, full_key, space_of
-from gcn_runner.tuning.tables import leaderboard, trials_table
+from gcn_runner.tuning.tables import leaderboard, members_table, splits_table, trials_table
 from gcn_runner.tuning.trials import Bench, Read, Trial
 
 log = logging.getLogger(__name__)
@@ -35,17 +37,26 @@ class Budget(NamedTuple):
 BUDGETS = {"quick": Budget(24, 1), "full": Budget(100, 3)}
 # `full_key` takes these typed keys for the model's, and they must not make the same search another one.
 NO_PART_OF_A_SEARCH = ("resume", "rerun", "against")
+ONE_SEARCH_FOR_ALL = (
+    "One search served all splits, and may have validated on what another split tests. "
+    "tune.each_split=true gives each its own."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Winner:
-    """What to train, the record and the table of the search, and what to tell the user of it."""
+    """What to train, the record and the table of the search, and what to tell the user of it.
+
+    `without_graph` is the best of the models that ignore the edges, if the search had any.
+    """
 
     training: Training
     tuning: Tuning
     trials: Table
     text: str
     forget: Callable[[], None]  # clears what lets the search resume
+    without_graph: Training | None
+    without_graph_title: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +94,8 @@ class Search:
 
     @cached_property
     def identity(self) -> str:
-        """Stored sweeps resume by this hash, so what goes into it must not change."""
-        tune = self.job.settings.tune.model_dump(exclude_defaults=True)
+        """Stored sweeps resume by this hash, so what goes into it must not change. An ensemble's adds its members."""
+        tune = self.job.settings.tune.model_dump(exclude={"ensemble"}, exclude_defaults=True)
         space = {key: vars(values) for key, values in self.space.items()}
         return fingerprint(self.job.configuration, self.job.measure.key, (tune, space, self._fixed_for_candidates()))
 
@@ -97,35 +108,80 @@ class Search:
         return {key: text for key, text in typed.items() if key.startswith(("K", "model.", "train", "dataset.scaling"))}
 
     def run(self) -> Winner:
-        settings = self.job.settings
-        journal = Journal(settings.cache_dir / "searches" / fingerprint(self.identity, __version__))
-        budget = auto.BUDGETS[settings.tune.name] if self.is_auto else BUDGETS[settings.tune.name]
-        bench = Bench(self.job, self.read, self.module, journal, planned=settings.tune.trials or budget.trials)
-        lines = []
+        job = self.job
+        journal = Journal(job.settings.cache_dir / "searches" / fingerprint(self.identity, __version__))
+        searched = [job]
+        if job.settings.tune.each_split:
+            searched = [replace(job, splits=[split]) for split in job.splits]
+        picks = [self._pick(training, journal) for training in searched]
+        members = [member for pick in picks for member in pick.members]
+        return Winner(
+            training=self._as_the_jobs_own(self._training_of(members)),
+            tuning=self._record(picks),
+            trials=trials_table(picks, self._defaults()),
+            text=self._text(picks),
+            forget=journal.forget,
+            without_graph=self._without_graph(picks),
+            without_graph_title=_title_without_graph(picks),
+        )
+
+    def _pick(self, job: Training, journal: Journal) -> Pick:
+        """Run one search, for the splits of this `job`."""
+        tune = job.settings.tune
+        trials = auto.most_trials(job) if self.is_auto else BUDGETS[tune.name].trials
+        bench = Bench(job, self.read, self.module, journal, planned=tune.trials or trials)
         with bench.opened():
             if self.is_auto:
-                finalists = auto.Contest(bench).run()
-                lines.append(leaderboard(bench, finalists).text())
+                auto.Contest(bench).run()
             else:
-                bench.runs = BUDGETS[settings.tune.name].runs
-                as_it_stands = Trial(settings)
+                bench.runs = BUDGETS[tune.name].runs
+                as_it_stands = Trial(job.settings)
                 sample(bench, as_it_stands, self.space, bench.planned - 1, first=[as_it_stands])
-
-        best = bench.best
-        if best is None:
-            raise UserError(f"Every trial failed. The first: {bench.trials[0].cause}")
+        pick = Pick.of(bench)
         _warn_of_lost_trials(bench)
-        lines.append(_closing_line(bench, best))
-        defaults = self._defaults()
-        tuning = Tuning(
-            name=settings.tune.name,
-            trials=len(bench.trials),
-            budget=bench.planned,
-            capped=bench.capped,
-            chosen=self._chosen(best),
-        )
-        training = self._as_the_jobs_own(bench.training(best.applied))
-        return Winner(training, tuning, trials_table(bench, defaults), "\n".join(lines), journal.forget)
+        return pick
+
+    def _training_of(self, members: Sequence[Member]) -> Training:
+        if len(members) == 1:
+            return members[0].training
+        return Ensembling.of(self.job, members)
+
+    def _without_graph(self, picks: Sequence[Pick]) -> Training | None:
+        members = []
+        for pick in picks:
+            if pick.without_graph is None:
+                return None
+            members.append(Member(pick.bench.training(pick.without_graph.applied), weight=1.0))
+        return self._training_of(members)
+
+    def _record(self, picks: Sequence[Pick]) -> Tuning:
+        tune = self.job.settings.tune
+        choices = []
+        for pick in picks:
+            choice: dict[str, Any] = {"chosen": self._chosen(pick.best)}
+            if tune.ensemble:
+                choice["ensemble"] = pick.weights_by_name
+            choices.append(choice)
+        fields = choices[0]
+        if len(picks) > 1:
+            fields = fields | {"splits": [Chosen(**choice) for choice in choices]}
+        bench = picks[0].bench
+        capped = any(pick.bench.capped for pick in picks)
+        return Tuning(name=tune.name, trials=len(bench.trials), budget=bench.planned, capped=capped, **fields)
+
+    def _text(self, picks: Sequence[Pick]) -> str:
+        if len(picks) > 1:
+            return splits_table(picks).text()
+        (pick,) = picks
+        lines = []
+        if self.is_auto:
+            lines.append(leaderboard(pick.bench).text())
+        if len(pick.weights) > 1:
+            lines.append(f"\n{members_table(pick).text()}")
+        if len(self.job.splits) > 1:
+            lines.append(ONE_SEARCH_FOR_ALL)
+        lines.append(_closing_line(pick))
+        return "\n".join(lines)
 
     def _defaults(self) -> dict[str, Any]:
         """The model's own values of the settings in the space."""
@@ -154,6 +210,8 @@ def _check_space(job: Training, module: Code | None) -> None:
     settings = job.settings
     design = job.blueprint.design
     for key, values in space_of(settings, design).items():
+        if key == "dataset.scaling" and settings.tune.each_split:
+            raise UserError("With tune.each_split, all splits share one dataset.scaling. Sweep over it with -m.")
         if key == "K" and not settings.model.has_order and not design.portfolio:
             raise UserError(f"The search would vary K, and {design.name} has no order. Take K out of the space.")
         for value in values.examples:
@@ -172,10 +230,19 @@ def _warn_of_lost_trials(bench: Bench) -> None:
         )
 
 
-def _closing_line(bench: Bench, best: Trial) -> str:
+def _title_without_graph(picks: Sequence[Pick]) -> str:
+    """As in "MLP", or "MLP or trees" where the splits differ."""
+    trials = [pick.without_graph for pick in picks if pick.without_graph]
+    return " or ".join(sorted({trial.label.partition(",")[0] for trial in trials}))
+
+
+def _closing_line(pick: Pick) -> str:
+    best = pick.best
     assert best.score is not None
-    measure = bench.measure
-    line = f"The best of {len(bench.trials)} trials has a validation {measure.title} of {measure.text(best.score)}."
+    measure = pick.bench.measure
+    count = len(pick.bench.trials)
+    line = f"The best of {count} trials has a validation {measure.title} of {measure.text(best.score)}."
     if best.settings.dataset.name == "python":
         return line
-    return f"{line} To train it again:\n  {command_of(best.settings, best.changes)}"
+    how = "alone" if len(pick.weights) > 1 else "again"
+    return f"{line} To train it {how}:\n  {command_of(best.settings, best.changes)}"

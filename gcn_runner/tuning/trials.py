@@ -16,12 +16,13 @@ from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import backend_of, blueprint_of
 from gcn_runner.assembly.training import SplitPredictors, Training
 from gcn_runner.console import progress
-from gcn_runner.data.graph import Graph
+from gcn_runner.data.graph import Graph, Split
 from gcn_runner.errors import UserError
 from gcn_runner.settings.base import SEEDS
 from gcn_runner.settings.checking import revised
 from gcn_runner.settings.portfolio import Candidate
 from gcn_runner.settings.run import Settings
+from gcn_runner.tuning.estimates import epoch_seconds
 from gcn_runner.tuning.journal import Journal, Verdict
 
 Read = Callable[[Settings], Graph]
@@ -86,6 +87,7 @@ class Bench:
         planned: The most trials that it runs.
         runs: Of each trial: one on each of the job's first splits or, if those are fewer, with more seeds.
         trials: Those that have finished, in the order that they were proposed.
+        finalists: Under `model=auto`, the labels of the candidates that were to train in full.
         capped: Whether `tune.minutes` ended the search.
     """
 
@@ -95,11 +97,31 @@ class Bench:
         self.planned = planned
         self.runs = 1
         self.trials: list[Trial] = []
+        self.finalists: list[str] = []
         self.capped = False
         self._read = read
         self._module = module
         self._journal = journal
         self._graphs_by_scaling = {_scaling_of(job.settings): job.graph}
+
+    @property
+    def splits(self) -> list[Split]:
+        """Those that each trial trains on."""
+        return self.job.splits[: self.runs]
+
+    @property
+    def seeds(self) -> np.ndarray:
+        """Those that each trial trains on each of its splits."""
+        return trial_seeds(self.job.settings, self.runs // len(self.splits))
+
+    def name_of(self, trial: Trial) -> str:
+        return f"{trial.label or trial.settings.model.name} (trial {self.trials.index(trial)})"
+
+    def seconds_of(self, trial: Trial) -> float:
+        """Of one core, as estimated."""
+        settings = trial.applied
+        design, _ = settings.effective_model.divided()
+        return self.runs * epoch_seconds(self.job.target, design, settings.train) * settings.train.epochs
 
     def merit(self, trial: Trial) -> float:
         return self.measure.merit(trial.score)
@@ -117,10 +139,10 @@ class Bench:
         """Of these settings, on the job's own splits."""
         settings = settings.model_copy(update={"split": self.job.settings.split})
         blueprint = blueprint_of(settings.effective_model, settings.config_dirs, self._module)
-        target = replace(self.job.target, graph=self._graph_for(settings))
+        target = replace(self.job.target, graph=self.graph_for(settings))
         return replace(self.job, settings=settings, blueprint=blueprint, target=target)
 
-    def _graph_for(self, settings: Settings) -> Graph:
+    def graph_for(self, settings: Settings) -> Graph:
         scaling = _scaling_of(settings)
         if scaling not in self._graphs_by_scaling:
             self._graphs_by_scaling[scaling] = self._read(settings)
@@ -177,7 +199,7 @@ class Bench:
         yield trial
 
     def _journal_key(self, trial: Trial) -> str:
-        return f"{trial.label} {trial.screened_for} {self.runs} {sorted(trial.changes.items())}"
+        return f"{self.job.split_hash} {trial.label} {trial.screened_for} {self.runs} {sorted(trial.changes.items())}"
 
     def _scored(self, trial: Trial, deadline: float) -> Trial:
         def tick(amount: float) -> None:
@@ -200,14 +222,13 @@ class Bench:
     def _train(self, trial: Trial, tick: Callable[[float], None]) -> Verdict:
         tick(0)  # the time may be up before it starts
         settings = trial.applied
-        splits = [split.without_test() for split in self.job.splits[: self.runs]]
+        splits = [split.without_test() for split in self.splits]
         training = replace(self.training(settings), splits=splits)
         predictors = SplitPredictors(training, replace(backend_of(settings), threads=self._threads_of_a_trial))
-        seeds = trial_seeds(self.job.settings, self.runs // len(splits))
 
         scores = []
         outputs = []
-        for chunk in training.chunks(predictors, seeds, tick):
+        for chunk in training.chunks(predictors, self.seeds, tick):
             scores += [outcome.score("val", self.measure.field) for outcome in chunk.outcomes]
             outputs += list(chunk.outputs["val"])
         if None in scores:

@@ -30,7 +30,7 @@ def search(folder, graph, *words):
     return train(graph, *words, output=folder).metrics, rows(folder / "trials.csv")
 
 
-@pytest.mark.parametrize("words", [QUICK, ("model=auto", "train.epochs=6", "tune.trials=16")], ids=["tune", "auto"])
+@pytest.mark.parametrize("words", [QUICK, ("model=auto", "train.epochs=6", "tune.trials=18")], ids=["tune", "auto"])
 def test_scrambled_test_labels_and_the_number_of_threads_change_no_trial_and_no_choice(tmp_path, words):
     scrambled = split_data()
     scrambled.y[60:] = scrambled.y[60:].roll(1)
@@ -137,7 +137,7 @@ def test_auto_goes_by_auc_on_two_classes_and_shows_its_yardsticks(tmp_path):
 def test_auto_that_is_cut_short_says_that_its_candidates_were_only_screened(tmp_path, limit):
     search(tmp_path, split_data(), "model=auto", "train.epochs=6", limit)
     said = (tmp_path / "run.log").read_text("utf-8")
-    assert f"chosen; only screened, as {limit.partition('=')[0]} ran out" in said
+    assert f"best alone; only screened, as {limit.partition('=')[0]} ran out" in said
     assert "dropped early" not in said
 
 
