@@ -35,7 +35,7 @@ def _ends(pairs: Any, graph: Graph) -> np.ndarray:
     nodes_by_id = {str(name): node for node, name in enumerate(ids)}
     ends = []
     for pair in _rows(pairs):
-        if isinstance(pair, str) or not isinstance(pair, Iterable) or len(pair := list(pair)) != 2:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise UserError("pairs should have a row of two ids for each pair, as [(0, 5), (1, 7)] or edge_index.T.")
         for end in pair:
             if str(end) not in nodes_by_id:

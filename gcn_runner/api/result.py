@@ -1,24 +1,17 @@
 """A trained model, as Python gets it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcn_runner.data.features import Treatment
-from gcn_runner.data.graph import Graph
-from gcn_runner.data.readers.in_memory import from_python
-from gcn_runner.data.readers.pyg_data import treatment_of
 from gcn_runner.errors import UserError
 
 if TYPE_CHECKING:
-    from gcn_runner.assembly.inference import Module
-    from gcn_runner.results.checkpoint import Checkpoint
+    from gcn_runner.api.trained import TrainedModel
     from gcn_runner.results.metrics import Metrics
-    from gcn_runner.settings.run import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +22,14 @@ class Result:
         metrics: What the command writes to `metrics.json`.
         classes: What each column of `probabilities` stands for, as text: a class, a label or a column of numbers.
         probabilities: `[nodes, columns]`, the mean over the runs. NaN if every run diverged.
+            Under `problem=links` a node has no label, and its row is its embedding in the first run.
         ids: The node that each row stands for, as text. None where the nodes go by their numbers.
     """
 
     metrics: dict[str, Any]
     classes: tuple[str, ...]
     probabilities: np.ndarray
-    _predict: Callable[[Any], np.ndarray] | None = field(default=None, repr=False, compare=False)
+    _model: "TrainedModel | None" = field(default=None, repr=False, compare=False)
     ids: Sequence[str] | None = field(default=None, repr=False, kw_only=True)
 
     @property
@@ -45,55 +39,32 @@ class Result:
 
     def predict(self, data: Any) -> np.ndarray:
         """The `probabilities` for any graph with the same features, which get the treatment that training chose."""
-        if self._predict is None:
+        return self._trained_model().predictions(data)
+
+    def links(self, pairs: Any = None, *, top: int = 10, data: Any = None) -> dict[str, np.ndarray]:
+        """The columns `source`, `target`, `score` and `logit`, for a run of `problem=links`.
+
+        They list each node's `top` best new links or, if it is given, each row of two ids in `pairs`.
+        `data` is another graph to use in place of the run's own.
+        """
+        return self._trained_model().links(pairs, top, data)
+
+    def _trained_model(self) -> "TrainedModel":
+        if self._model is None:
             raise UserError("Every run diverged, so there is no model. Train again with a lower train.lr.")
-        return self._predict(data)
+        return self._model
 
 
-def result_of(
-    metrics: "Metrics",
-    checkpoint: "Checkpoint",
-    settings: "Settings",
-    module: "Module | None",
-    graph: Graph | None,
-) -> Result:
-    """Without its `graph`, a result predicts for no nodes until it is given some."""
-    names = tuple(checkpoint.index.output_names)
+def result_of(metrics: "Metrics", model: "TrainedModel") -> Result:
+    """Without its own graph, a result predicts for no nodes until it is given some."""
+    names = model.column_names
     content = metrics.content()
     if metrics.all_diverged:
         rows = content["data"].get("examples", content["data"]["nodes"])
         return Result(content, names, np.full((rows, len(names)), np.nan))
-    predict = partial(_predictions, checkpoint, settings, module)
-    if graph is None:
-        return Result(content, names, np.empty((0, len(names))), predict)
-    return Result(content, names, predict(graph), predict, ids=graph.ids)
-
-
-def _predictions(checkpoint: "Checkpoint", settings: "Settings", module: "Module | None", data: Any) -> np.ndarray:
-    from gcn_runner.assembly.inference import infer
-    from gcn_runner.targets.catalog import label_reader
-
-    with ordinary_tensors():
-        graph = data
-        if not isinstance(data, Graph):
-            reader = label_reader(checkpoint.index.problem)
-            graph = from_python(data, "python", reader, treatment=_remaining_treatment(checkpoint, data))
-        checkpoint.require_fit(graph)
-        return infer(checkpoint, checkpoint.target_on(graph), settings, module).predictions
-
-
-def _remaining_treatment(checkpoint: "Checkpoint", data: Any) -> Treatment:
-    """A run of the command scales raw features, and those from `load` must not be scaled a second time."""
-    applied = treatment_of(data)
-    saved = checkpoint.treatment
-    if applied is None or checkpoint.dataset["name"] == "python" or saved["kind"] == "identity":
-        return saved
-    if applied == saved:
-        return {"kind": "none", "width": data.num_features}
-    raise UserError(
-        "load() has scaled these features otherwise than the run scaled its own.\n"
-        'Name the data set to open() instead, as in open(folder, "dataset=file", "dataset.path=new.npz").predictions.'
-    )
+    if model.graph is None:
+        return Result(content, names, np.empty((0, len(names))), model)
+    return Result(content, names, model.predictions(model.graph), model, ids=model.graph.ids)
 
 
 @contextmanager

@@ -25,6 +25,7 @@ def open(
     Settings are those of `task=predict`. A folder never chooses what code runs, so a run of a torch module needs
     `model=` again: its class, or its name with `config_dir`.
     """
+    from gcn_runner.api.trained import TrainedModel
     from gcn_runner.assembly.inference import module_for
     from gcn_runner.results.checkpoint import Checkpoint
     from gcn_runner.results.metrics import Metrics
@@ -40,7 +41,7 @@ def open(
     with ordinary_tensors():
         module = module_of(settings) if checkpoint.design.module else None
         module = module or module_for(checkpoint, composed)
-        return result_of(metrics, checkpoint, composed, module, _graph(checkpoint, composed))
+        return result_of(metrics, TrainedModel(checkpoint, composed, module, _graph(checkpoint, composed)))
 
 
 def _graph(checkpoint: "Checkpoint", settings: "Settings") -> Graph | None:

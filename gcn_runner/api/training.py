@@ -54,6 +54,7 @@ def train(
     Signals on a graph are a dict of arrays, or a data frame and then perhaps the graph, as in
     `train(days, links, dataset="signals", model="chebnet")`.
     """
+    from gcn_runner.api.trained import TrainedModel
     from gcn_runner.assembly.code import code_of
     from gcn_runner.console import transcript
     from gcn_runner.jobs import job as jobs
@@ -78,7 +79,8 @@ def train(
             jobs.execute(work.job, composed, Path(output), lines)
         assert work.checkpoint is not None
         training = work.training
-        return result_of(work.metrics, work.checkpoint, composed, training.blueprint.module, training.graph)
+        model = TrainedModel(work.checkpoint, composed, training.blueprint.module, training.graph)
+        return result_of(work.metrics, model)
 
 
 def _settings_and_reader(

@@ -41,7 +41,7 @@ class OwnLoss(NamedTuple):
             )
         if target.items_are_pairs and set(self.arguments) & set(ARGUMENTS_OF_LABELS):
             raise UserError(
-                f"train.loss={self.name} asks for {' or '.join(ARGUMENTS_OF_LABELS)}, and problem=links has no labels.\n"
+                f"train.loss={self.name} asks for the training labels or their nodes, and problem=links has none.\n"
                 "Name only the arguments that it needs. Its edge_index holds the training edges."
             )
         term = Term(self.name, self.code.object, self.arguments, self.weight)

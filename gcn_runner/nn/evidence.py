@@ -63,7 +63,7 @@ class Evidence:
         return np.log1p(np.column_stack([np.diff(common.indptr), adamic_adar, *degrees, WALK_SCALE * walks]))
 
     def _likeness(self, ops: Ops, sources: np.ndarray, targets: np.ndarray) -> Tensor:
-        """C_jk = cos((Â^j S)_u, (Â^k S)_v) for the signatures S, with the greater of C_jk and C_kj above the diagonal."""
+        """C_jk = cos((Â^j S)_u, (Â^k S)_v) for the signatures S. The greater of C_jk and C_kj is above the diagonal."""
         profiles = self.profiles(ops)
         of_sources = profiles.index_select(0, self._backend.tensor(sources))
         of_targets = profiles.index_select(0, self._backend.tensor(targets))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gcn_runner.reports import defferrard, experiments, task_tables
+from gcn_runner.reports import autoencoders, defferrard, experiments, task_tables
 from gcn_runner.reports.records import PRESETS
 from gcn_runner.reports.rows import Ranking, Row, TrainedJob, rank
 from gcn_runner.reports.searches import search_notes
@@ -21,6 +21,7 @@ EXPERIMENT_TABLES: dict[str | None, Callable[[Sequence[Row]], Table]] = {
     "table3": experiments.table3,
     "depth": experiments.depth,
     "filters": experiments.filters,
+    autoencoders.NAME: autoencoders.table,
     defferrard.NAME: defferrard.table,
     **{name: preset.table for name, preset in PRESETS.items()},
 }

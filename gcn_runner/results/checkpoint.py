@@ -169,7 +169,8 @@ class Checkpoint:
         if self.index.filter is None:
             return None
         basis = stored_basis(self.constants)
-        shape = self.index.filter.model_dump() | {"learned": stored_learning(self.constants)}
+        shape = self.index.filter.model_dump()
+        shape["learned"] = stored_learning(self.constants)
         if not self.index.scalars:
             return Filter(basis, **shape)
         if basis is None:  # it has a scalar for each frequency

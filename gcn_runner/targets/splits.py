@@ -166,7 +166,7 @@ def _too_small(settings: Stratified, strata: Strata) -> np.ndarray:
     small = np.flatnonzero(strata.sizes < min(_need(settings).items, SMALLEST_CLASS))
     if not len(small) or len(strata.names) - len(small) < 2:
         return np.empty(0, int)
-    names = some(strata.names[stratum] for stratum in small)
+    names = some(strata.names[stratum] for stratum in small.tolist())
     log.warning("Too small to test, with under %d nodes, and so only trained on: %s.", SMALLEST_CLASS, names)
     return small
 

@@ -128,9 +128,8 @@ def assemble(settings: Settings, read: Read, module: Code | None = None) -> Trai
 
 def _announce(training: Training) -> None:
     settings = training.settings
-    sizes = "{train:,} train, {val:,} validation, {test:,} test".format_map(
-        training.target.part_sizes(training.splits[0])
-    )
+    size_of = training.target.part_sizes(training.splits[0])
+    sizes = f"{size_of['train']:,} train, {size_of['val']:,} validation, {size_of['test']:,} test"
     if len(training.splits) > 1:
         sizes += f" (×{len(training.splits)})"
     log.info("%s; %s split: %s", training.target.summary, settings.split.name, sizes)

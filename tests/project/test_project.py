@@ -29,7 +29,9 @@ RUNNABLE_PAGES = [page for page in PAGES if blocks(page, "bash") or blocks(page,
 def test_documented_commands_run(page, gcn, request, monkeypatch):
     """Blocks marked `bash` or `python` run here. Those marked `sh` install things, or need a cluster or an hour."""
     lines = "".join(blocks(page, "bash")).replace("\\\n", " ").strip().splitlines()
-    if any(not re.search("dataset=(csv|file|sbm|karate|signals)|source=|rerun=|=karate|--help", line) for line in lines):
+    if any(
+        not re.search("dataset=(csv|file|sbm|karate|signals)|source=|rerun=|=karate|--help", line) for line in lines
+    ):
         request.getfixturevalue("planetoid_dir")
     shutil.copytree(ROOT / "docs", gcn.folder / "docs")
     for program, *words in (shlex.split(line, comments=True) for line in lines):

@@ -1,15 +1,17 @@
 """The table that the trees read: a row for each node, about itself and its neighbours."""
 
+from typing import TypeAlias
+
 import numpy as np
 import scipy.sparse as sp
 
 from gcn_runner.data.graph import Graph, divide_rows
 from gcn_runner.data.signals import Signals
 from gcn_runner.spectral.laplacian import normalized_adjacency
+from gcn_runner.spectral.subspace import leading_subspace
 
-Matrix = np.ndarray | sp.csr_array
+Matrix: TypeAlias = np.ndarray | sp.csr_array
 
-POWER_STEPS = 4
 SPARE_DIRECTIONS = 8  # which make the last wanted ones more exact
 
 
@@ -74,10 +76,8 @@ def _extremes(adjacency: sp.csr_array, values: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _leading_directions(matrix: Matrix, count: int) -> np.ndarray:
-    """The first right singular vectors of M, by the subspace iteration Q ← qr(Mᵀ M Q) (Halko et al. 2011)."""
-    directions = np.random.default_rng(0).standard_normal((matrix.shape[1], count + SPARE_DIRECTIONS), np.float32)
-    for _ in range(POWER_STEPS):
-        directions, _ = np.linalg.qr(matrix.T @ (matrix @ directions))
+    """The first right singular vectors of the matrix, as `[columns, count]`."""
+    directions = leading_subspace(matrix, count + SPARE_DIRECTIONS)
     _, _, rotation = np.linalg.svd(matrix @ directions, full_matrices=False)
     return (directions @ rotation[:count].T).astype(np.float32)
 

@@ -168,7 +168,7 @@ class Regression(Target):
     def describe(self) -> Description:
         truth = self._on_scale(self.labels)
         columns = {}
-        sentences = []
+        sentences: list[str] = []
         for column, name in enumerate(self.names):
             if np.isnan(truth[:, column]).all():
                 continue

@@ -27,7 +27,7 @@ class EdgeRoles(NamedTuple):
 
 def read_edges(sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]) -> tuple[sp.csr_array, Ids]:
     """The adjacency matrix, and its nodes: the edges add to them under `dataset.missing=add`, or if there are none."""
-    columns = _roles(sheet, dataset, notes)
+    columns = edge_roles(sheet, dataset, notes)
     ends = _nodes_at_ends(sheet, columns)
     known = (ends >= 0).all(axis=0)
     kept: np.ndarray | slice = slice(None)
@@ -53,7 +53,7 @@ def read_all_edges(
     sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]
 ) -> tuple[sp.csr_array, list[str], np.ndarray]:
     """The adjacency matrix on the ids and any others that the edges name, those names, and whether an edge has each."""
-    columns = _roles(sheet, dataset, notes)
+    columns = edge_roles(sheet, dataset, notes)
     ends = _nodes_at_ends(sheet, columns)
     if (ends < 0).any():
         _list_strangers(sheet, columns)
@@ -90,7 +90,7 @@ def _with_strangers(ids: Ids, notes: list[str]) -> Ids:
     return extended
 
 
-def _roles(sheet: Sheet, dataset: Csv, notes: list[str]) -> EdgeRoles:
+def edge_roles(sheet: Sheet, dataset: Csv, notes: list[str]) -> EdgeRoles:
     """The source, target and weight. Without names to go by, they are the first three columns."""
     if len(sheet.names) < 2:
         raise UserError(
