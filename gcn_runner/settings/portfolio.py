@@ -80,7 +80,20 @@ FOR_ENSEMBLES = (
 )
 FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, FOR_ENSEMBLES)
 
-PORTFOLIOS: dict[str, Portfolio] = {}  # by the name of a problem that needs one of its own
+LINEAR_ENCODER = {"model.layers": 1, "model.latent": 64, "train.lr": 0.003}
+ROOMY_ENCODER = {"model.hidden": 64, "model.latent": 64, "model.dropout": 0.5}
+WIDE_INNER_PRODUCTS = {"model.decoder": "dot", "K": 4, "model.latent": 128, "train.lr": 0.003}
+FOR_LINKS = Portfolio(
+    always=(
+        Candidate("NCN, with common neighbours", "ncn", {}, raw_counts=True),
+        Candidate("linear, without the graph", "mlp", LINEAR_ENCODER, "links", raw_counts=True, ignores_graph=True),
+        Candidate("graph auto-encoder", "gae", ROOMY_ENCODER, "links", raw_counts=True),
+        Candidate("four hops and inner products", "ncn", WIDE_INNER_PRODUCTS, raw_counts=True),
+        Candidate("NCN of one hop", "ncn", {"K": 1, "model.dropout": 0.4}, raw_counts=True),
+    )
+)
+
+PORTFOLIOS = {"links": FOR_LINKS}  # by the name of a problem that needs one of its own
 
 
 def portfolio_for(problem: str) -> Portfolio:

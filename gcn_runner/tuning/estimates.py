@@ -17,14 +17,19 @@ def epoch_seconds(target: Target, design: Design, train: Train) -> float:
     """On one core. The numbers in the parts below are nanoseconds, and changing one changes what searches choose."""
     graph = target.graph
     traits = traits_of(design)
-    width = design.hidden if design.layers > 1 else target.outputs
+    outputs = design.latent if target.items_are_pairs else target.outputs
+    width = design.hidden if design.layers > 1 else outputs
     filters_outputs = design.propagate == "last" or traits.filters_outputs
-    filtered_width = target.outputs if filters_outputs else width
+    filtered_width = outputs if filters_outputs else width
     layers = max(1, traits.hidden_layers(design) + traits.extra_work)
 
     nanoseconds = _reading_features(graph, design, width)
     nanoseconds += _hidden_layer(graph, design, width) * layers
     nanoseconds += _spreading(graph, design, filtered_width)
+    if target.items_are_pairs:
+        edges = len(target.known_items)
+        nanoseconds *= train.steps_per_epoch(edges)
+        nanoseconds += (1 + train.negatives) * edges * _decoding_a_pair(design)
     return NANOSECOND * _passes(train) * nanoseconds + OVERHEAD_SECONDS
 
 
@@ -55,6 +60,14 @@ def _spreading(graph: Graph, design: Design, width: int) -> float:
     hops = design.K or design.layers
     entries = graph.adjacency.nnz + 4 * graph.nodes
     return hops * entries * (VECTOR + max(VECTOR, width)) / 4
+
+
+def _decoding_a_pair(design: Design) -> float:
+    """A learned decoder has three layers, and first gathers what the graph says of the pair."""
+    inner_product = 8 * design.latent
+    if design.decoder != "neighbours":
+        return inner_product
+    return inner_product + design.decoder_hidden * (design.latent + design.decoder_hidden) / 2 + 4000
 
 
 def _passes(train: Train) -> float:
