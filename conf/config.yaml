@@ -18,7 +18,9 @@ K: ${oc.select:model.K,null}
 seed: 0
 runs: 1
 save_weights: true
+calibrate: ${tune.ensemble}
 embeddings: false
+explain: null
 top: 10
 pairs: null
 source: null

@@ -31,8 +31,7 @@ def link_columns(linker: Linker, pairs: Any, top: int) -> dict[str, np.ndarray]:
 
 def _ends(pairs: Any, graph: Graph) -> np.ndarray:
     """`[2, pairs]`. Ids are matched as text."""
-    ids = range(graph.nodes) if graph.ids is None else graph.ids
-    nodes_by_id = {str(name): node for node, name in enumerate(ids)}
+    nodes_by_id = {name: node for node, name in enumerate(graph.node_ids)}
     ends = []
     for pair in _rows(pairs):
         if not isinstance(pair, tuple | list) or len(pair) != 2:

@@ -69,6 +69,13 @@ class Graph:
     def nodes(self) -> int:
         return self.adjacency.shape[0]
 
+    @cached_property
+    def node_ids(self) -> Sequence[str]:
+        """Its `ids`, or else the nodes' numbers as text."""
+        if self.ids is None:
+            return [str(node) for node in range(self.nodes)]
+        return self.ids
+
     @property
     def has_identity_features(self) -> bool:
         return self.treatment.get("kind") == "identity"

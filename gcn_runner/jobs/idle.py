@@ -11,18 +11,20 @@ from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.model import Design, ModelSettings, Options, Shared
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.targets.catalog import TARGETS
 
 log = logging.getLogger(__name__)
 
 ANY_TASK = ("task", "experiment", "resume", "rerun", "data_dir", "cache_dir", "hydra")
+WHAT_IS_TRAINED = ("dataset", "problem", "model", "K", "train", "device", "seed", "runs")
 # The keys that each task reads, each with the keys below it. A group's name with "=" is the choice alone.
 READS = {
-    "train": ("dataset", "problem", "model", "K", "train", "split", "device", "tune", "seed", "runs", "save_weights"),
-    "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings", "top", "pairs"),
+    "train": (*WHAT_IS_TRAINED, "split", "tune", "save_weights", "calibrate"),
+    "predict": ("dataset", "model=", "model.module", "device", "source", "embeddings", "explain", "top", "pairs"),
     "report": ("source", "against"),
     "spectrum": ("dataset", "problem", "model", "K", "source"),
     "describe": ("dataset", "problem"),
-    "timing": ("dataset", "problem", "model", "K", "train", "device", "seed", "runs"),
+    "timing": WHAT_IS_TRAINED,
     "karate": (
         "dataset",
         "model=",
@@ -86,6 +88,8 @@ def _of_training(settings: Settings, in_sweep: bool) -> Reasons:
             reasons["K"] = f"{settings.model.name} has no order"
     if "train" in READS[settings.task]:
         reasons |= _of_readout(settings)
+    if not TARGETS[settings.problem.name].gives_probabilities():
+        reasons["calibrate"] = f"problem={settings.problem.name} gives no probabilities of labels"
     if settings.task == "spectrum":
         reasons.pop("model.tolerance", None)  # it fits any response
         reasons |= _under("model", _outside_the_response(settings.model))

@@ -4,7 +4,6 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from gcn_runner.data import pairs
 from gcn_runner.ops.autograd import Ops
@@ -17,6 +16,7 @@ SIGNATURE = 128  # channels
 HOPS = (0, 1, 2, 4)
 HUB = 64  # neighbours. A walk through a node with more says little, and there are too many to count
 WALK_SCALE = 300  # a walk through nodes with a few neighbours each weighs about 1/300
+LEAST_LENGTH = 1e-12  # so that a row of zeros stays one
 STRUCTURAL = 5  # columns
 COLUMNS = STRUCTURAL + len(HOPS) ** 2
 
@@ -78,5 +78,6 @@ class Evidence:
             smoothed = [self._signatures[None]]
             for _ in range(HOPS[-1]):
                 smoothed.append(ops.project(step, smoothed[-1]))
-            self._profiles = normalize(torch.stack([smoothed[hops][0] for hops in HOPS], dim=1), dim=2)
+            self._profiles = torch.stack([smoothed[hops][0] for hops in HOPS], dim=1)
+            self._profiles /= self._profiles.norm(dim=2, keepdim=True).clamp(min=LEAST_LENGTH)
         return self._profiles

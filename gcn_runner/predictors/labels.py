@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_runner.data.graph import Graph, Split
+from gcn_runner.data.graph import Split
 from gcn_runner.data.signals import Signals
 from gcn_runner.errors import UserError
 from gcn_runner.files import Arrays
@@ -40,7 +40,7 @@ def require_labelled_nodes(target: Target, subject: str) -> None:
 
 
 def label_weights(target: Target, split: Split) -> Arrays:
-    ids = json.dumps(_ids_of(target.graph, split.train))
+    ids = json.dumps([target.graph.node_ids[node] for node in split.train.tolist()])
     return {NODES: split.train, IDS: np.frombuffer(ids.encode(), np.uint8), TRUTH: target.truth(split.train)}
 
 
@@ -54,17 +54,10 @@ def labels_of(run: TrainedRun, setup: Setup) -> Labels | None:
     if setup.checkpoint is None or setup.checkpoint.has_nodes_of(target.graph):
         return Labels(run.weights[NODES], target.values_of(truth, run.calibration))
 
-    ids = _ids_of(target.graph, np.arange(target.graph.nodes))
-    node_of = {name: node for node, name in enumerate(ids)}
+    node_of = {name: node for node, name in enumerate(target.graph.node_ids)}
     training_ids = json.loads(run.weights[IDS].tobytes())
     nodes = np.array([node_of[name] for name in training_ids if name in node_of], np.int64)
     truth = truth[[name in node_of for name in training_ids]]
     if not len(nodes) or not np.array_equal(target.truth(nodes), truth, equal_nan=True):
         return None
     return Labels(nodes, target.values_of(truth, run.calibration))
-
-
-def _ids_of(graph: Graph, nodes: np.ndarray) -> list[str]:
-    if graph.ids is None:
-        return [str(node) for node in nodes.tolist()]
-    return [graph.ids[node] for node in nodes.tolist()]

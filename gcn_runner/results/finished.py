@@ -7,7 +7,17 @@ from typing import Any
 
 from gcn_runner.data.graph import Split
 from gcn_runner.results.formats import versions
-from gcn_runner.results.metrics import Data, FitRecord, Metrics, Run, Seconds, Splits, Tuning
+from gcn_runner.results.metrics import (
+    CalibrationRecord,
+    Data,
+    FitRecord,
+    Metrics,
+    Run,
+    Seconds,
+    Splits,
+    Tuning,
+    Verdict,
+)
 from gcn_runner.results.record import spreads
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.measure import Measure
@@ -49,6 +59,8 @@ class FinishedTraining:
     configuration: str
     tuning: Tuning | None = None
     leaders: Sequence[Outcome] = ()
+    calibration: CalibrationRecord | None = None
+    verdict: Verdict | None = None
 
     @cached_property
     def findings(self) -> Findings:
@@ -73,6 +85,7 @@ class FinishedTraining:
             stopped_early=sum(run.stopped_early for run in runs),
             diverged=sum(run.diverged for run in runs),
             **_those_present(tuning=self.tuning, best_single=self._best_single(), fit=circumstances.fit),
+            **_those_present(calibration=self.calibration, verdict=self.verdict),
             seconds=circumstances.seconds,
             parameters=circumstances.parameters,
             lambda_max=circumstances.lambda_max,

@@ -6,7 +6,7 @@ import sys
 from gcn_runner import __version__
 
 FORMAT = 1  # of every result file, and of the files beside it
-CHECKPOINT_FORMAT = 2  # of checkpoint.json, and of the files that it lists
+CHECKPOINT_FORMAT = 3  # of checkpoint.json, and of the files that it lists
 
 # A task writes this file last.
 RESULT_FILES = {
@@ -28,8 +28,13 @@ def _plots(*names: str) -> list[str]:
 CHECKPOINT_FILES = ["checkpoint.json", "constants.safetensors", "weights-[0-9]*.safetensors", "member-*.safetensors"]
 # A task writes these only sometimes, and ones from before must not pass for its own.
 OPTIONAL_FILES = {
-    "train": [*CHECKPOINT_FILES, "trials.csv", *_plots("predicted")],
-    "predict": ["embeddings.csv", *_plots("embeddings")],
+    "train": [*CHECKPOINT_FILES, "trials.csv", *_plots("predicted", "reliability")],
+    "predict": [
+        "embeddings.csv",
+        "explanations.csv",
+        "importance.csv",
+        *_plots("embeddings", "explanation-[0-9]*", "importance"),
+    ],
     "spectrum": _plots("labels", "learned", "eigenvectors", "fit", "impulse", "merging"),
     "report": _plots("learned-responses", "curves"),
 }

@@ -79,6 +79,38 @@ class Tuning(Chosen):
     splits: list[Chosen] | None = None
 
 
+class CalibrationRecord(Record):
+    """The runs' mean temperature, and the expected calibration error on the test items with it and without."""
+
+    temperature: float
+    error: float
+    uncalibrated_error: float
+
+
+class Interval(Record):
+    """A test score, and the ends of its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
+class Rival(Record):
+    """The best model that ignores the edges. The `difference` is the chosen model's score less its own."""
+
+    model: str
+    test: Interval
+    difference: Interval
+
+
+class Verdict(Record):
+    """What `model=auto` chose, on this many test `items` and by the measure that ranks the job."""
+
+    items: int
+    chosen: Interval
+    without_graph: Rival | None
+
+
 class Metrics(Result):
     """The undeclared fields are each score's `Spread` over the runs, and the target's own findings.
 
@@ -102,6 +134,8 @@ class Metrics(Result):
     diverged: int
     tuning: Tuning | None = None
     best_single: dict[str, Any] | None = None
+    calibration: CalibrationRecord | None = None
+    verdict: Verdict | None = None
     seconds: Seconds
     parameters: int
     lambda_max: float | None

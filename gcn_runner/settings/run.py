@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, InstanceOf, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, model_validator
 
 from gcn_runner.settings.base import SEEDS, AbsolutePath, Count, Group, Seed, Whole
 from gcn_runner.settings.datasets import Dataset
@@ -22,6 +22,14 @@ class Device(Group):
     kernels: bool
 
 
+def _as_ids(value: Any) -> list[str] | None:
+    """Hydra reads an id such as 12 as a number. One id needs no brackets."""
+    if value is None:
+        return None
+    ids = value if isinstance(value, list) else [value]
+    return [str(name) for name in ids]
+
+
 class Settings(Group):
     """A new key or group needs a neutral default here, since stored runs lack it."""
 
@@ -37,7 +45,9 @@ class Settings(Group):
     seed: Seed
     runs: Annotated[Count, Field(le=1_000_000)]
     save_weights: bool
+    calibrate: bool = False
     embeddings: bool
+    explain: Annotated[list[str] | None, BeforeValidator(_as_ids)] = None
     top: Annotated[Whole, Field(le=1000)] = 10
     pairs: AbsolutePath | None = None
     source: AbsolutePath | None

@@ -42,7 +42,18 @@ class Family(ABC):
         return float(np.nansum(self.losses(outputs.astype(np.float64), values)) / len(values))
 
 
-class Categorical(Family):
+class Probabilities(Family):
+    """Its means are the chances that values are 1."""
+
+    def variances(self, means: np.ndarray) -> np.ndarray:
+        return means * (1 - means)
+
+    @abstractmethod
+    def forecasts(self, outputs: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities that a person would act on, and for each whether it came true."""
+
+
+class Categorical(Probabilities):
     """A row of values has a single 1. μ = softmax(z)."""
 
     def means(self, outputs: np.ndarray) -> np.ndarray:
@@ -51,8 +62,9 @@ class Categorical(Family):
     def outputs(self, means: np.ndarray) -> np.ndarray:
         return log_softmax(np.log(means.clip(LEAST_PROBABILITY)), axis=1)
 
-    def variances(self, means: np.ndarray) -> np.ndarray:
-        return means * (1 - means)
+    def forecasts(self, outputs: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of each item's likeliest class."""
+        return self.means(outputs).max(axis=1), values[np.arange(len(values)), outputs.argmax(axis=1)]
 
     def losses(self, outputs: np.ndarray, values: np.ndarray) -> np.ndarray:
         return -values * log_softmax(outputs, axis=1)
@@ -65,7 +77,7 @@ class Categorical(Family):
         return (values / sizes).sum(axis=1, keepdims=True) * sizes.mean()
 
 
-class Bernoulli(Family):
+class Bernoulli(Probabilities):
     """Each value is 0 or 1. μ = 1 / (1 + exp(-z))."""
 
     def means(self, outputs: np.ndarray) -> np.ndarray:
@@ -74,8 +86,8 @@ class Bernoulli(Family):
     def outputs(self, means: np.ndarray) -> np.ndarray:
         return logit(means.astype(np.float64).clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
 
-    def variances(self, means: np.ndarray) -> np.ndarray:
-        return means * (1 - means)
+    def forecasts(self, outputs: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.means(outputs).ravel(), values.ravel()
 
     def losses(self, outputs: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.logaddexp(0, outputs) - values * outputs

@@ -15,7 +15,7 @@ from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
 from gcn_runner.settings.train import Train
 from gcn_runner.targets import splits as drawing
-from gcn_runner.targets.families import Family
+from gcn_runner.targets.families import Family, Probabilities
 from gcn_runner.targets.measure import Measure
 
 Scores = dict[str, float | None]  # by the field of each measure
@@ -117,6 +117,11 @@ class Target(ABC):
     def restored(cls, problem: Problem, graph: Graph, names: Sequence[str]) -> Self:
         """The target of a stored run, whose outputs have these `names`, on any graph."""
 
+    @classmethod
+    def gives_probabilities(cls) -> bool:
+        """A pair's score is none, since it is trained as if half of all pairs were edges."""
+        return isinstance(cls.family, Probabilities) and not cls.items_are_pairs
+
     @property
     def outputs(self) -> int:
         """How many numbers a model gives each node."""
@@ -126,6 +131,10 @@ class Target(ABC):
     def summary(self) -> str:
         """One line on the graph, and on what there is to predict."""
         return f"{self.graph.name}: {self.graph.summary}"
+
+    @property
+    def item_noun(self) -> str:
+        return self.graph.row_noun
 
     # Items and splits
 
@@ -316,6 +325,10 @@ class Target(ABC):
     @abstractmethod
     def true_answers(self) -> dict[str, Sequence[str]]:
         """The columns of text that give each node's own labels, or a blank."""
+
+    def outputs_to_explain(self, outputs: np.ndarray) -> list[int]:
+        """The places in one item's calibrated outputs that make up its answer, the most telling first."""
+        return list(range(self.outputs))
 
     def colouring(self, outputs: np.ndarray) -> Colouring | None:
         """What to colour the nodes' embeddings by. `outputs` are calibrated."""

@@ -28,11 +28,10 @@ class PredictingLinks:
         self._checkpoint = checkpoint
         self._target = target
         self._module = module
-        graph = target.graph
-        self._ids = graph.ids if graph.ids is not None else [str(node) for node in range(graph.nodes)]
+        self._ids = target.graph.node_ids
         self._listed = None if settings.pairs is None else self._read(settings.pairs)
         if settings.pairs is None and settings.top:
-            require_searchable(graph.nodes)
+            require_searchable(target.graph.nodes)
 
     def _read(self, path: Path) -> np.ndarray:
         from gcn_runner.data.readers.tables.pair_file import read_pairs  # imports DuckDB

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from gcn_runner.answers.explaining import Explaining
+from gcn_runner.answers.probe import Probe
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.inference import Inference, Module, infer, module_for
 from gcn_runner.data.graph import Split
@@ -42,12 +44,15 @@ def prepare(settings: Settings) -> Job:
     if not inputs.names_a_dataset(settings) and not checkpoint.is_own(graph):
         log.warning("The data has changed since training, so the run's test score does not apply.")
     title = f"{graph.name} {checkpoint.design.name}"
+    explaining = None
+    if settings.explain is not None:
+        explaining = Explaining.of(Probe(checkpoint, target, settings, module), settings.explain)
     if target.items_are_pairs:
         return Job(title, None, PredictingLinks(settings, checkpoint, target, module).run)
     for key in ("top", "pairs"):
         if key in settings.given:
             log.warning("%s has no effect: it goes with a run of problem=links.", key)
-    return Job(title, None, Predicting(settings, checkpoint, target, module).run)
+    return Job(title, None, Predicting(settings, checkpoint, target, module, explaining).run)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,7 @@ class Predicting:
     checkpoint: Checkpoint
     target: Target
     module: Module | None
+    explaining: Explaining | None
 
     def run(self, folder: Path) -> str:
         target = self.target
@@ -69,6 +75,8 @@ class Predicting:
         elif len(target.known_items):
             labelled = target.score(inference.outputs[target.known_items], target.known_items)
             lines.append(self._labelled_text(inference, labelled))
+        if self.explaining:
+            lines += self.explaining.run(folder, inference)
 
         labelled_scores: dict[str, Any] = {}
         for measure in target.measures:
@@ -88,8 +96,7 @@ class Predicting:
         """Returns a line about each."""
         target = self.target
         graph = target.graph
-        ids = graph.ids if graph.ids is not None else [str(node) for node in range(graph.nodes)]
-        answers = {"id": ids, **target.answers(inference.outputs)}
+        answers = {"id": graph.node_ids, **target.answers(inference.outputs)}
         truths = {**target.true_answers(), "split": self._parts_of_nodes()}
         write_node_table(folder / "predictions.csv", answers, target.prediction_columns, inference.predictions, truths)
         rows = f"{graph.nodes:,} {graph.row_noun}s"

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from gcn_runner.answers.appraisal import Appraisal
 from gcn_runner.assembly import inputs
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.models import blueprint_of
@@ -14,16 +15,17 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.files import write_text
 from gcn_runner.reports.cautions import warn
 from gcn_runner.reports.closing import closing_text
+from gcn_runner.reports.verdict import plain_words
 from gcn_runner.results.checkpoint import Checkpoint
 from gcn_runner.results.finished import FinishedTraining
 from gcn_runner.results.history import HistoryWriter
-from gcn_runner.results.metrics import Metrics, Tuning
+from gcn_runner.results.metrics import Metrics
 from gcn_runner.results.saving import CheckpointWriter
 from gcn_runner.settings.run import Settings
 from gcn_runner.targets.catalog import target_of
 from gcn_runner.tasks import Job
 from gcn_runner.training.records import Chunk, history_columns
-from gcn_runner.tuning.search import Search
+from gcn_runner.tuning.search import Search, Winner
 
 log = logging.getLogger(__name__)
 
@@ -46,30 +48,43 @@ class Work:
         self._search = None
         if settings.tune.name != "none" or self.training.blueprint.design.portfolio:
             self._search = Search.of(self.training, read, module)
+        self._calibrates = settings.calibrate
         configuration = self._search.identity if self._search else self.training.configuration
         identity = [configuration, settings.seed, settings.runs, settings.save_weights]
-        if "tune.ensemble" in settings.given:  # sweeps that were stored without this setting have to resume
+        # These two count only where they are typed, since sweeps that were stored without them have to resume.
+        if "tune.ensemble" in settings.given:
             identity.append(settings.tune.ensemble)
+        if "calibrate" in settings.given:
+            identity.append({"calibrate": settings.calibrate})
         self.job = Job(self.training.title, identity, self.run)
 
     def run(self, folder: Path | None) -> str:
         """Write the files only if there is a `folder`."""
-        if self._search is None:
-            return self._train_and_report(folder, None)
-        winner = self._search.run()
-        if winner.training.graph is not self.training.graph:
-            inputs.noted(winner.training.graph)
-        self.training = winner.training
-        text = self._train_and_report(folder, winner.tuning)
-        if folder:
-            write_text(folder / "trials.csv", winner.trials.csv())
-        winner.forget()
-        return f"{text}\n{winner.text}"
+        winner = self._search.run() if self._search else None
+        if winner:
+            if winner.training.graph is not self.training.graph:
+                inputs.noted(winner.training.graph)
+            self.training = winner.training
+        yardstick = winner.without_graph if winner else None
+        appraisal = Appraisal(self.training, self._calibrates, yardstick)
+        finished = self._finished(self._train(folder, appraisal), appraisal, winner)
+        self.metrics = finished.metrics
 
-    def _train_and_report(self, folder: Path | None, tuning: Tuning | None) -> str:
+        if folder:
+            _draw(folder, finished, appraisal)
+            if winner:
+                write_text(folder / "trials.csv", winner.trials.csv())
+            self.metrics.write(folder)
+        warn(finished)
+        paragraphs = [closing_text(finished)]
+        if winner:
+            winner.forget()
+            paragraphs.append(winner.text)
+        return "\n".join([*paragraphs, *plain_words(self.metrics, self.training.target.item_noun)])
+
+    def _finished(self, trained: Trained, appraisal: Appraisal, winner: Winner | None) -> FinishedTraining:
         training = self.training
-        trained = self._train(folder)
-        finished = FinishedTraining(
+        return FinishedTraining(
             settings=training.settings,
             target=training.target,
             splits=training.splits,
@@ -78,20 +93,13 @@ class Work:
             measure=training.measure,
             split_hash=training.split_hash,
             configuration=training.configuration,
-            tuning=tuning,
+            tuning=winner.tuning if winner else None,
             leaders=trained.leaders,
+            calibration=appraisal.calibration(),
+            verdict=appraisal.verdict(),
         )
-        self.metrics = finished.metrics
-        if folder:
-            self.metrics.write(folder)
-        if folder and finished.findings.scatters:
-            from gcn_runner.reports.plots.agreement import plot_agreement  # matplotlib is slow to load
 
-            plot_agreement(folder / "predicted.png", finished.findings.scatters)
-        warn(finished)
-        return closing_text(finished)
-
-    def _train(self, folder: Path | None) -> Trained:
+    def _train(self, folder: Path | None, appraisal: Appraisal) -> Trained:
         """Each chunk's histories and weights are stored as it ends."""
         training = self.training
         settings = training.settings
@@ -99,6 +107,7 @@ class Work:
         history = HistoryWriter(folder, list(history_columns(training.target, settings.train))) if folder else None
 
         def keep(chunk: Chunk) -> None:
+            chunk = appraisal.observed(chunk)
             if history:
                 for outcome in chunk.outcomes:
                     history.add(outcome.split, outcome.seed, outcome.history)
@@ -111,6 +120,18 @@ class Work:
             if trained.sample:
                 verify(self.checkpoint, trained.sample, training.target, settings, training.blueprint.module)
         return trained
+
+
+def _draw(folder: Path, finished: FinishedTraining, appraisal: Appraisal) -> None:
+    """matplotlib is slow to load, and most runs draw nothing."""
+    if finished.findings.scatters:
+        from gcn_runner.reports.plots.agreement import plot_agreement
+
+        plot_agreement(folder / "predicted.png", finished.findings.scatters)
+    if finished.calibration and appraisal.calibrator:
+        from gcn_runner.reports.plots.reliability import plot_reliability
+
+        plot_reliability(folder / "reliability.png", appraisal.calibrator.before, appraisal.calibrator.after)
 
 
 def assemble(settings: Settings, read: Read, module: Code | None = None) -> Training:

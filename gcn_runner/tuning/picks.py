@@ -1,7 +1,7 @@
 """What a search takes from its finished trials."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,8 +42,9 @@ class Pick:
 
     @property
     def without_graph(self) -> Trial | None:
-        """The best whole trial that ignores the edges."""
-        return self.bench.best_of(trial for trial in self.bench.trials if trial.ignores_graph and trial.is_whole)
+        """The best trial that ignores the edges, with all its epochs."""
+        best = self.bench.best_of(trial for trial in self.bench.trials if trial.ignores_graph)
+        return None if best is None else replace(best, screened_for=None)
 
 
 def _ensemble_with(best: Trial, bench: Bench) -> dict[Trial, float]:

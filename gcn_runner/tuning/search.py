@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gcn_runner import __version__
+from gcn_runner.answers.verdict import Yardstick
 from gcn_runner.assembly.code import Code
 from gcn_runner.assembly.ensembling import Ensembling, Member
 from gcn_runner.assembly.models import blueprint_of
@@ -55,8 +56,7 @@ class Winner:
     trials: Table
     text: str
     forget: Callable[[], None]  # clears what lets the search resume
-    without_graph: Training | None
-    without_graph_title: str
+    without_graph: Yardstick | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,6 @@ class Search:
             text=self._text(picks),
             forget=journal.forget,
             without_graph=self._without_graph(picks),
-            without_graph_title=_title_without_graph(picks),
         )
 
     def _pick(self, job: Training, journal: Journal) -> Pick:
@@ -146,13 +145,13 @@ class Search:
             return members[0].training
         return Ensembling.of(self.job, members)
 
-    def _without_graph(self, picks: Sequence[Pick]) -> Training | None:
+    def _without_graph(self, picks: Sequence[Pick]) -> Yardstick | None:
         members = []
         for pick in picks:
             if pick.without_graph is None:
                 return None
             members.append(Member(pick.bench.training(pick.without_graph.applied), weight=1.0))
-        return self._training_of(members)
+        return Yardstick(_title_without_graph(picks), self._training_of(members))
 
     def _record(self, picks: Sequence[Pick]) -> Tuning:
         tune = self.job.settings.tune

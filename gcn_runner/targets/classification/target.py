@@ -17,7 +17,7 @@ from gcn_runner.targets.classification.measures import ACCURACY, MEASURES, ROC_A
 from gcn_runner.targets.families import Categorical
 from gcn_runner.targets.measure import Measure
 from gcn_runner.targets.splits import Strata
-from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Target
+from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Target, calibrated
 
 PUBLISHED_WITH_AUC = ("minesweeper", "tolokers")
 LEAST_PROBABILITY = np.finfo(np.float64).tiny
@@ -109,7 +109,7 @@ class Classification(Target):
 
     def predictions(self, outputs: np.ndarray, calibration: Calibration | None) -> np.ndarray:
         """p_c = exp(z_c) / Σ_k exp(z_k), for the logits z."""
-        logits = outputs.astype(np.float64)
+        logits = calibrated(outputs.astype(np.float64), calibration)
         powers = np.exp(logits - logits.max(axis=1, keepdims=True))
         return powers / powers.sum(axis=1, keepdims=True)
 
@@ -126,6 +126,9 @@ class Classification(Target):
     def true_answers(self) -> dict[str, Sequence[str]]:
         name_of = dict(enumerate(self.graph.label_names)) | {UNLABELLED: ""}
         return {"true_label": [name_of[label] for label in self.graph.labels.tolist()]}
+
+    def outputs_to_explain(self, outputs: np.ndarray) -> list[int]:
+        return [int(outputs.argmax())]
 
     def colouring(self, outputs: np.ndarray) -> Colouring:
         """Predicted classes look well separated however wrong they are, so true ones come first."""

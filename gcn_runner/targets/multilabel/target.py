@@ -20,7 +20,7 @@ from gcn_runner.targets.multilabel.measures import AVERAGE_PRECISION, MEASURES, 
 from gcn_runner.targets.multilabel.thresholds import EVEN_ODDS, best_threshold
 from gcn_runner.targets.ranking import average_precision, roc_auc
 from gcn_runner.targets.splits import Strata, refuse_draws_by_class, with_small_ones_pooled
-from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Target, calibrated
+from gcn_runner.targets.target import Calibration, Colouring, Description, Findings, Target
 
 SEPARATOR = ";"  # of the labels in a cell
 LEAST_PROBABILITY = 1e-15
@@ -129,12 +129,16 @@ class Multilabel(Target):
         return float(shared.any(axis=1).mean())
 
     def predictions(self, outputs: np.ndarray, calibration: Calibration | None) -> np.ndarray:
-        """p = 1 / (1 + exp(-z)), for the logit z."""
-        return np.exp(-np.logaddexp(0, -outputs.astype(np.float64)))
+        """p = 1 / (1 + exp(-z)), for the scaled logit z. The shift is a threshold, and no part of a probability."""
+        logits = outputs.astype(np.float64)
+        if calibration:
+            logits = logits * calibration.scale
+        return np.exp(-np.logaddexp(0, -logits))
 
     def outputs_of(self, predictions: np.ndarray, calibration: Calibration | None) -> np.ndarray:
         probabilities = predictions.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        return calibrated(np.log(probabilities / (1 - probabilities)), calibration)
+        logits = np.log(probabilities / (1 - probabilities))
+        return logits + calibration.shift if calibration else logits
 
     @property
     def prediction_columns(self) -> list[str]:
@@ -145,6 +149,11 @@ class Multilabel(Target):
 
     def true_answers(self) -> dict[str, Sequence[str]]:
         return {"true_label": _lists(self.graph.label_names, self.graph.labels == 1)}
+
+    def outputs_to_explain(self, outputs: np.ndarray) -> list[int]:
+        """The predicted labels or, if there is none, the one that comes nearest."""
+        predicted = max(1, int((outputs > 0).sum()))
+        return np.argsort(-outputs)[:predicted].tolist()
 
     def colouring(self, outputs: np.ndarray) -> Colouring | None:
         """A node has one colour, so it shows the commonest label alone."""
