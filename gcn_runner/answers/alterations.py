@@ -7,14 +7,15 @@ import scipy.sparse as sp
 
 from gcn_runner.data.graph import Graph
 
-RARE = 0.05  # a feature that fewer of the nodes have is usually 0, so that sparse features stay sparse
-
 
 def usual_values(graph: Graph) -> np.ndarray:
-    """`[features]`: the mean of each, or 0 for a rare one."""
-    shares = (graph.features != 0).sum(axis=0) / graph.nodes
-    means = graph.features.sum(axis=0, dtype=np.float64) / graph.nodes
-    return np.where(shares < RARE, 0, means).astype(np.float32)
+    """`[features]`: the median of each. Unlike a mean, it is a value that some node has, and often 0."""
+    if isinstance(graph.features, np.ndarray):
+        return np.quantile(graph.features, 0.5, axis=0, method="lower")
+    medians = np.zeros(graph.features.shape[1], np.float32)
+    is_common = (graph.features != 0).sum(axis=0) >= graph.nodes / 2
+    medians[is_common] = np.quantile(graph.features[:, is_common].toarray(), 0.5, axis=0, method="lower")
+    return medians
 
 
 def with_values(graph: Graph, nodes: np.ndarray, features: np.ndarray, values: np.ndarray) -> Graph:

@@ -55,7 +55,9 @@ def _draw_neighbourhood(axes: Any, explanation: Explanation) -> None:
         colour = UNTRIED_COLOUR if neighbour.effect is None else scale.to_rgba(np.array(neighbour.effect))
         _draw_node(axes, point, neighbour.id, colour)
     _draw_node(axes, centre, explanation.id, "black")
-    axes.figure.colorbar(scale, ax=axes, label="Effect of the node", shrink=0.7, location="bottom", pad=0.0, aspect=35)
+    key = axes.figure.colorbar(scale, ax=axes, shrink=0.7, location="bottom", pad=0.0, aspect=35)
+    key.set_label("Effect of the node")
+    key.ax.locator_params(nbins=5)
 
     reach = np.abs(points).max(initial=INNER_RADIUS) + MARGIN
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")

@@ -22,7 +22,7 @@ def plot_reliability(path: Path, before: Reliability, after: Reliability) -> Non
         _draw_curve(curves, before, "Uncalibrated", UNCALIBRATED_COLOUR)
         _draw_curve(curves, after, "Calibrated", CALIBRATED_COLOUR)
         curves.set(title="Reliability in the test", ylabel="Share that came true")
-        curves.legend(loc="best")
+        curves.legend(loc="upper left", frameon=True)
 
         centres = (np.arange(BINS) + 0.5) / BINS
         counts.bar(centres - BAR_WIDTH / 2, _shares(before), BAR_WIDTH, color=UNCALIBRATED_COLOUR)
