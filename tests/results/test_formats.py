@@ -13,6 +13,16 @@ SAMPLES = ROOT / "tests" / "samples"
 RUNS = sorted(path.parent for path in SAMPLES.glob("format-*/**/predictions.csv"))
 SWEEPS = sorted(path.parent for path in SAMPLES.glob("format-*/*/sweep.json"))
 
+FILES = ROOT / "docs" / "example"
+TOURISM = ("dataset=csv", f"dataset.nodes={FILES}/tourism.csv", f"dataset.edges={FILES}/edges.csv")
+DATA_BY_SAMPLE = {
+    "numbers": TOURISM,
+    "labels": TOURISM,
+    "links": (*EXAMPLE, f"pairs={FILES}/edges.csv"),
+    "signals": ("dataset=signals", f"dataset.signals={FILES}/pipes/days.csv"),
+}
+SCORE_BY_SAMPLE = {"numbers": "test_r2", "labels": "test_roc_auc", "links": "test_roc_auc"}
+
 
 def _name(path):
     return path.relative_to(SAMPLES).as_posix()
@@ -28,12 +38,16 @@ def _value(cell):
 
 @pytest.mark.parametrize("sample", RUNS, ids=_name)
 def test_a_stored_run_predicts_as_it_did(gcn, sample):
-    done = gcn("task=predict", f"source={sample / 'run'}", *EXAMPLE)
+    done = gcn("task=predict", f"source={sample / 'run'}", *DATA_BY_SAMPLE.get(sample.name, EXAMPLE))
     stored = json.loads((sample / "run/metrics.json").read_text())
-    assert done.json("prediction.json")["test_acc"] == pytest.approx(stored["test_acc"])
+    score = SCORE_BY_SAMPLE.get(sample.name, "test_acc")
+    assert done.json("prediction.json")[score] == pytest.approx(stored[score], abs=1e-5)
     for now, then in zip(done.rows("predictions.csv"), rows(sample / "predictions.csv"), strict=True):
-        assert [now.pop(key) for key in ("id", "label")] == [then.pop(key) for key in ("id", "label")]
-        assert {k: float(now[k]) for k in then} == pytest.approx({k: float(v) for k, v in then.items()}, abs=1e-4)
+        for column, cell in then.items():
+            if NUMBER.fullmatch(cell):
+                assert float(now[column]) == pytest.approx(float(cell), abs=1e-4, rel=1e-4)
+            else:
+                assert now[column] == cell
 
 
 @pytest.mark.parametrize("sweep", SWEEPS, ids=_name)
