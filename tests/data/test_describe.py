@@ -3,7 +3,12 @@ import numpy as np
 import pytest
 from tables import CASES, load
 
-from gcn_runner.tasks.describe import label_facts
+from gcn_runner.targets.classification.description import describe
+
+
+def label_facts(graph):
+    facts, _ = describe(graph.adjacency, graph.labels, graph.label_names)
+    return facts
 
 
 def test_homophily_and_class_sizes_agree_with_networkx(tmp_path):
