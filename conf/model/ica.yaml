@@ -2,8 +2,8 @@
 defaults:
   - override /train@_global_.train: direct
 predictor: ica
-aggregate: sum
-penalty: 0.1
+aggregate: mean  # with sum, a wrong guess can feed on itself
+penalty: 0.3
 neighbour_penalty: 1.0
 sweeps: 10
 space:

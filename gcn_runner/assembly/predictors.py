@@ -24,7 +24,8 @@ PREDICTORS: dict[str, type[Predictor]] = {
 
 def predictor_type(design: Design) -> type[Predictor]:
     if design.predictor not in PREDICTORS:
-        raise UserError(f"There is no model.predictor={design.predictor}. Choose from {', '.join(PREDICTORS)}.")
+        choices = [name for name, kind in PREDICTORS.items() if kind is not Ensemble]  # which only a search makes
+        raise UserError(f"There is no model.predictor={design.predictor}. Choose from {', '.join(choices)}.")
     return PREDICTORS[design.predictor]
 
 

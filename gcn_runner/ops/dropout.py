@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 WORD_BITS = 32
 WORD_COUNT = 2**WORD_BITS
@@ -62,6 +61,8 @@ class Draw:
     @property
     def epoch(self) -> int:
         """It is read through torch, so that a recording hears of it, and does not replay one epoch for ever."""
+        import torch  # networks are put together before it is loaded
+
         return int(torch.from_numpy(self.clock).item())
 
     def variant(self, number: int, node_rate: float) -> "Draw":

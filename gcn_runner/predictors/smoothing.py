@@ -100,7 +100,8 @@ class Smoothed(Predictor):
         with closing(trainee.train(lambda split: trainee, splits, seeds, advance)) as chunks:
             for chunk in chunks:
                 step.parameters = trainee.parameters
-                yield step._after(chunk, splits[chunk.outcomes[0].split])
+                split = splits[chunk.outcomes[0].split]
+                yield on_split(split)._after(chunk, split)
 
     def _after(self, chunk: Chunk, split: Split) -> Chunk:
         """The chunk with this step's weights, and with its outputs and scores in the runs that keep it."""

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
 from gcn_runner.settings.base import Group
 
 
@@ -10,6 +12,14 @@ class Problem(Group):
 
     name: Literal["classification", "regression", "multilabel", "links"] = "classification"
     scale: Literal["standard", "log"] = "standard"  # of numbers
+
+    @model_serializer(mode="wrap")
+    def _as_in_its_file(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Only numbers have a scale."""
+        values: dict[str, Any] = dump(self)
+        if self.name != "regression":
+            values.pop("scale", None)
+        return values
 
     def in_effect(self) -> dict[str, Any]:
         """The values that are not neutral, by their keys."""

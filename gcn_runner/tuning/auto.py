@@ -69,7 +69,7 @@ class Contest:
 
     def _hold_finals(self, ranking: list[Trial], yardsticks: list[Trial]) -> None:
         """Train the best few in full, and the yardsticks whatever their rank."""
-        ranking = [replace(trial, screened_for=None) for trial in ranking]
+        ranking = [trial.whole() for trial in ranking]
         # Consistency pays late, so its best candidate goes on whatever its rank, second only to the leader.
         consistent = [trial for trial in ranking if trial.applied.train.consistency]
         wanted = list(dict.fromkeys([*ranking[:1], *consistent[:1], *ranking[1:FINALISTS]]))

@@ -1,7 +1,7 @@
 """What a search takes from its finished trials."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,13 @@ class Pick:
 
     @property
     def members(self) -> list[Member]:
-        return [Member(self.bench.training(trial.applied), weight) for trial, weight in self.weights.items()]
+        """They train as their trials did, except that the best one gets all its epochs even if it was only screened."""
+        members = []
+        for trial, weight in self.weights.items():
+            if trial is self.best:
+                trial = trial.whole()
+            members.append(Member(self.bench.training(trial.applied), weight))
+        return members
 
     @property
     def weights_by_name(self) -> dict[str, float]:
@@ -44,7 +50,7 @@ class Pick:
     def without_graph(self) -> Trial | None:
         """The best trial that ignores the edges, with all its epochs."""
         best = self.bench.best_of(trial for trial in self.bench.trials if trial.ignores_graph)
-        return None if best is None else replace(best, screened_for=None)
+        return None if best is None else best.whole()
 
 
 def _ensemble_with(best: Trial, bench: Bench) -> dict[Trial, float]:

@@ -75,6 +75,10 @@ class Trial:
     def is_whole(self) -> bool:
         return self.screened_for is None
 
+    def whole(self) -> "Trial":
+        """The same, with all its epochs."""
+        return replace(self, screened_for=None)
+
     def changed(self, changes: Mapping[str, Any]) -> "Trial":
         """A new trial, with these changes on top of its own."""
         return replace(self, changes={**self.changes, **changes}, score=None, outputs=None, cause=None)

@@ -89,7 +89,7 @@ def test_cheb_keeps_its_lambda_max_on_its_own_graph_and_says_so_on_another(monke
     with caplog.at_level(logging.INFO, "gcn_runner"):
         result.predict(data(120))
     assert "this graph's own λmax" in caplog.text
-    monkeypatch.setattr("gcn_runner.propagation.bind.largest_eigenvalue", None)
+    monkeypatch.setattr("gcn_runner.spectral.laplacian.largest_eigenvalue", None)
     assert_allclose(result.predict(data()), result.probabilities)
 
 

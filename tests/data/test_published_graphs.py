@@ -11,16 +11,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-import yaml
 from command import SCRIPT
-from pydantic import TypeAdapter
-from tables import ROOT, dense, refused
+from tables import dense, refused
 
 from gcn_runner.data.readers.planetoid import read_planetoid
 from gcn_runner.data.sources import load_graph
 from gcn_runner.errors import UserError
-from gcn_runner.settings.datasets import Dataset, Planetoid
+from gcn_runner.settings.datasets import Planetoid
 from gcn_runner.targets.classification.labels import ClassReader
+from gcn_runner.words import dataset_settings
 
 
 @pytest.fixture(autouse=True)
@@ -129,16 +128,9 @@ def test_a_run_does_not_import_pyg(planetoid_dir, tmp_path):
 
 
 def named(name, data_dir, cache, saved=None, **changes):
-    config = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
-    for parent in config.pop("defaults", [])[:1]:
-        config = yaml.safe_load((ROOT / "conf" / "dataset" / f"{parent}.yaml").read_text()) | config
-    return load_graph(
-        TypeAdapter(Dataset).validate_python(config | {"url": "unused"} | changes),
-        data_dir,
-        cache,
-        ClassReader(),
-        saved,
-    )
+    words = [f"dataset.{key}={value}" for key, value in ({"url": "unused"} | changes).items()]
+    dataset = dataset_settings([f"dataset={name}", *words]).dataset
+    return load_graph(dataset, data_dir, cache, ClassReader(), saved)
 
 
 @pytest.mark.parametrize(

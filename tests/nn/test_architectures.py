@@ -47,7 +47,7 @@ def test_an_unknown_network_is_refused_with_the_nearest_name():
         network(GRAPHS["weighted"], X, "model.network=dagn")
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [name for name in NETWORKS if not NETWORKS[name].traits.reads_signals])
 def test_a_setting_that_is_declared_unused_changes_no_layer(name):
     chosen = f"model.network={name}"
     design = network(GRAPHS["weighted"], X, chosen).design

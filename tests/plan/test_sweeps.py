@@ -40,7 +40,7 @@ def test_a_sweep_runs_each_configuration_once_and_the_report_compares_them(gcn):
     moved = shutil.move(done.folder, gcn.folder / "moved")
     report = gcn("task=report", f"source={moved}")
     assert report.rows() == table and (report.folder / "curves.png").exists()
-    assert r"val\_acc\_mean" in (report.folder / "summary.tex").read_text()
+    assert "Validation accuracy" in (report.folder / "summary.tex").read_text()
     best, *others = ([run["test_acc"] for run in jobs[row["folder"]]["runs"]] for row in table)
     for other, line in zip(others, report.rows("comparison.csv"), strict=True):
         test = scipy.stats.ttest_rel(best, other)

@@ -89,7 +89,7 @@ def test_the_training_labels_are_found_by_id_in_a_table_of_another_order(gcn):
         csv.writer(file).writerows([header, *reversed(rows)])
     source = f"source={gcn(*EXAMPLE, 'model=lp').folder}"
     as_trained = gcn("task=predict", source).rows("predictions.csv")
-    reordered = gcn("task=predict", source, "dataset.nodes=reversed.csv").rows("predictions.csv")
+    reordered = gcn("task=predict", source, *EXAMPLE, "dataset.nodes=reversed.csv").rows("predictions.csv")
     assert [row["label"] for row in reversed(reordered)] == [row["label"] for row in as_trained]
 
 

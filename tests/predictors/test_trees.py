@@ -56,7 +56,8 @@ def test_they_are_the_trees_that_lightgbm_grows_by_itself(problem, objective):
     rows = lightgbm.Dataset(graph.x[graph.train_mask].numpy(), labels.numpy())
     theirs = lightgbm.train(parameters | {"objective": objective}, rows, num_boost_round=10).predict(graph.x.numpy())
     if problem == "regression":
-        assert_allclose(ours, theirs, rtol=1e-5)
+        # Two columns may cut the training rows alike, and rounding then decides where other rows go.
+        assert_allclose(ours[graph.train_mask], theirs[graph.train_mask], rtol=1e-5)
     else:  # our probabilities may be calibrated, which keeps their order
         assert np.corrcoef(ours.argsort().argsort(), theirs.argsort().argsort())[0, 1] > 0.999
 

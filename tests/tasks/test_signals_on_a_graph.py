@@ -55,10 +55,11 @@ def test_numbers_and_several_labels_are_learned_from_signals(kernels):
     assert metrics("multilabel", np.stack([peaks < 0.8, peaks > 1.3], axis=1))["test_roc_auc"]["mean"] > 0.8
 
 
-@pytest.mark.parametrize("words", ["model.filter=nonparam K=null", "model.filter=spline", "train.batch_size=null"])
+@pytest.mark.parametrize("words", ["model.filter=nonparam", "model.filter=spline", "train.batch_size=null"])
 def test_python_predicts_new_examples_in_any_form(kernels, words, caplog):
     edges = nx.to_pandas_edgelist(GRAPH)
-    result = gcn_runner.train(TABLE, edges, *BRIEF, *words.split(), runs=2)
+    without_order = [word for word in BRIEF if not word.startswith("K=")]
+    result = gcn_runner.train(TABLE, edges, *without_order, *words.split(), runs=2)
     new_rows = TABLE[:5].drop(columns="label")
     assert_allclose(result.predict(new_rows[new_rows.columns[::-1]]), result.probabilities[:5], atol=1e-5)
     assert_allclose(result.predict(new_rows.to_numpy()), result.probabilities[:5], atol=1e-5)

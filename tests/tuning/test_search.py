@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from command import SMALL, rows
+from command import ROOT, SMALL, rows
 from graphs import data
 
 from gcn_runner import UserError, train
@@ -118,9 +118,14 @@ def test_mistakes_are_refused_before_any_trial(words, saying):
         train(data(), *words.split())
 
 
+PIPES = ("dataset=signals", f"dataset.signals={ROOT}/docs/example/pipes/days.csv")
+LINKS = (*SMALL, "problem=links")
+WORK_BY_MODEL = {"chebnet": PIPES, "gc10": PIPES, "gae": LINKS, "vgae": LINKS, "ncn": LINKS}
+
+
 @pytest.mark.parametrize("model", [name for name in choices("model") if name != "auto"])
 def test_every_shipped_model_has_a_space_of_valid_settings(model):
-    settings = dataset_settings([*SMALL, f"model={model}", "tune=quick"])
+    settings = dataset_settings([*WORK_BY_MODEL.get(model, SMALL), f"model={model}", "tune=quick"])
     work = Work(settings, training_graph)
     assert work.training.blueprint.design.space
 

@@ -37,7 +37,7 @@ class Forest:
 
     def grow(self, gradients: np.ndarray, curvatures: np.ndarray) -> None:
         """A leaf's value is -rate · Σ gradients / (Σ curvatures + decay), over its training rows."""
-        self._booster.update(fobj=lambda sums, rows: (gradients, curvatures))
+        self._booster.update(fobj=lambda sums, rows: (gradients.reshape(sums.shape), curvatures.reshape(sums.shape)))
         self.sums = []
         self._booster.eval_train(self._note_sums)
         self._booster.eval_valid(self._note_sums)
