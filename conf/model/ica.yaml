@@ -5,7 +5,7 @@ predictor: ica
 aggregate: mean  # with sum, a wrong guess can feed on itself
 penalty: 0.3
 neighbour_penalty: 1.0
-sweeps: 10
+sweeps: ${by:${problem.name},10,{regression:0}}  # numbers have no bound, so sweeps can blow them up
 space:
   model.aggregate: [sum, mean]
   model.penalty: {low: 0.001, high: 10.0, log: true}

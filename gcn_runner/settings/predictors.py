@@ -25,8 +25,8 @@ class PropagationSettings(Group):
 
 
 class IcaSettings(Group):
-    aggregate: Literal["sum", "mean"] = "sum"
-    penalty: Positive = 0.1
+    aggregate: Literal["sum", "mean"] = "mean"
+    penalty: Positive = 0.3
     neighbour_penalty: Positive = 1.0
     sweeps: Annotated[Whole, Field(le=1000)] = 10
 

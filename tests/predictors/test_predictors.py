@@ -1,6 +1,5 @@
 """What holds for every predictor that is no network, and for Correct and Smooth."""
 
-import csv
 import logging
 from functools import cache
 
@@ -82,15 +81,14 @@ def test_on_other_nodes_the_training_labels_are_left_out(caplog):
     assert_array_equal(unsmoothed, train(village(), "train.epochs=20", model="mlp").predict(other))
 
 
-def test_the_training_labels_are_found_by_id_in_a_table_of_another_order(gcn):
-    with (ROOT / "docs/example/nodes.csv").open(newline="") as file:
-        header, *rows = csv.reader(file)
-    with (gcn.folder / "reversed.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([header, *reversed(rows)])
+def test_the_training_labels_are_found_by_id_on_a_graph_that_has_grown(gcn):
+    header, *rows = (ROOT / "docs/example/nodes.csv").read_text().splitlines()
+    (gcn.folder / "grown.csv").write_text("\n".join([header, "town-0,,900,10,0.1,rock", *rows]))
     source = f"source={gcn(*EXAMPLE, 'model=lp').folder}"
     as_trained = gcn("task=predict", source).rows("predictions.csv")
-    reordered = gcn("task=predict", source, *EXAMPLE, "dataset.nodes=reversed.csv").rows("predictions.csv")
-    assert [row["label"] for row in reversed(reordered)] == [row["label"] for row in as_trained]
+    added, *others = gcn("task=predict", source, *EXAMPLE, "dataset.nodes=grown.csv").rows("predictions.csv")
+    assert added["id"] == "town-0"
+    assert [row["label"] for row in others] == [row["label"] for row in as_trained]
 
 
 def test_they_are_swept_tuned_resumed_and_reported(gcn):

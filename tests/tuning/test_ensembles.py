@@ -17,7 +17,7 @@ from gcn_runner.data.features import can_rescale, rescaled
 from gcn_runner.tasks.train import assemble
 from gcn_runner.words import dataset_settings
 
-AUTO = (*SMALL[:3], "model=auto", "train.epochs=12", "tune.trials=16", "runs=2")
+AUTO = (*SMALL[:3], "dataset.homophily=0.5", "model=auto", "train.epochs=12", "tune.trials=16", "runs=2")
 EACH_SPLIT = ("tune=quick", "tune.trials=3", "train.epochs=8", "tune.each_split=true")
 
 
