@@ -20,7 +20,9 @@ from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk
 
 if TYPE_CHECKING:  # torch comes last, so that mistakes are quick to show
-    from gcn_runner.nn.model import Model, Weights
+    from gcn_runner.nn.model import Encoder, Model, Weights
+
+NO_ITEMS = np.empty(0, np.int64)
 
 
 class NetworkPredictor(Predictor):
@@ -31,10 +33,19 @@ class NetworkPredictor(Predictor):
         self.encoder, self.propagator = build(
             blueprint, setup.graph, self.readout.channels, setup.backend, setup.settings.cache_dir, setup.lambda_max
         )
-        self.model = self.readout.over(self.encoder)
+        self.model = self._model_over(self.encoder, train_items=NO_ITEMS)  # a stored run brings its own prior
         self.parameters = self.model.footprint.parameters
         self._viewed_items: np.ndarray | None = None
         self._view: Any = None
+
+    def _model_over(self, encoder: "Encoder", train_items: np.ndarray) -> "Model":
+        from gcn_runner.nn.prior import WithPrior
+
+        model = self.readout.over(encoder)
+        prior = self.setup.target.prior_outputs(train_items, self.setup.settings.train)
+        if prior is None:
+            return model
+        return WithPrior(model, prior)
 
     @classmethod
     def check(cls, design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:
@@ -52,10 +63,10 @@ class NetworkPredictor(Predictor):
 
         def model_on(split: Split) -> "Model":
             network = on_split(split)
-            if further_loss is None:
-                return network.model
-            encoder = further_loss.added_to(network.encoder, network.setup.graph, setup.target, split)
-            return network.readout.over(encoder)
+            encoder = network.encoder
+            if further_loss is not None:
+                encoder = further_loss.added_to(encoder, network.setup.graph, setup.target, split)
+            return network._model_over(encoder, split.train)
 
         return train_all(model_on, setup.settings.train, setup.target, splits, seeds, advance)
 

@@ -229,6 +229,10 @@ class Target(ABC):
 
     # Scoring
 
+    def prior_outputs(self, train_items: np.ndarray, train: Train) -> np.ndarray | None:
+        """`[outputs]` to add to those of a network, where outputs of 0 are a bad start."""
+        return None
+
     def calibrate(self, split: Split, val_outputs: np.ndarray | None) -> Calibration | None:
         """It may read the truth of the training and validation items, and no other."""
         return None

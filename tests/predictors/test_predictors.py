@@ -143,3 +143,13 @@ def test_balanced_weights_give_every_class_an_even_chance_where_nothing_is_known
     graph.y = (torch.arange(graph.num_nodes) % 5 == 0).long()
     assert_allclose(train(graph, model=model).probabilities[:, 1], 0.2, atol=1e-3)
     assert_allclose(train(graph, "train.class_weight=balanced", model=model).probabilities, 0.5, atol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage"])
+def test_an_untrained_network_gives_each_label_its_share_of_the_training_nodes(model):
+    graph = village("multilabel")
+    graph.x = torch.zeros_like(graph.x)
+    shares = graph.y[graph.train_mask].float().mean(0).numpy()
+    result = train(graph, "train.epochs=1", "train.lr=0", model=model, problem="multilabel")
+    assert_allclose(result.predictions.mean(axis=0), shares, atol=0.1)
+    assert shares.max() - shares.min() > 0.25

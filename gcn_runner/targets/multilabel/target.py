@@ -13,6 +13,7 @@ from gcn_runner.data.wording import counted, quoted
 from gcn_runner.settings.problem import Problem
 from gcn_runner.settings.run import Settings
 from gcn_runner.settings.splits import Splitting
+from gcn_runner.settings.train import Train
 from gcn_runner.targets.families import Bernoulli
 from gcn_runner.targets.measure import Measure, mean_of_defined
 from gcn_runner.targets.multilabel.labels import MembershipReader
@@ -67,6 +68,16 @@ class Multilabel(Target):
         of_item = np.where(has_label.any(axis=1), rarest_first[has_label.argmax(axis=1)], self.outputs)
         of_item[~self.graph.labelled] = UNLABELLED
         return with_small_ones_pooled(Strata(of_item, [*self.names, "no label"]), splitting)
+
+    def prior_outputs(self, train_items: np.ndarray, train: Train) -> np.ndarray:
+        """Each label's log-odds, ln((n + 1) / (N - n + 1)) where n of the N items have it. Balanced weights even them.
+
+        Without this, a network spends its first hundreds of epochs on learning that most labels are rare.
+        """
+        if train.class_weight == "balanced":
+            return np.zeros(self.outputs)
+        sizes = self.sizes(train_items)
+        return np.log((sizes + 1) / (len(train_items) - sizes + 1))
 
     def calibrate(self, split: Split, val_outputs: np.ndarray | None) -> Calibration:
         """Each label's threshold is chosen on the validation nodes, and taken off its logit."""

@@ -86,7 +86,6 @@ train:
   loss_weight: 1.0
 problem:
   name: multilabel
-  scale: standard
 split:
   seed: 0
   count: null
