@@ -25,13 +25,13 @@ class Figures(NamedTuple):
 
 
 CELLS = {
-    Cell("gc10", "nonparam"): Figures(95.75, 10),
-    Cell("gc10", "spline"): Figures(97.26, 10),
-    Cell("gc10", "chebyshev"): Figures(97.48, 4),
-    Cell("chebnet", "nonparam"): Figures(96.28, 45),
-    Cell("chebnet", "spline"): Figures(97.15, 45),
-    Cell("chebnet", "chebyshev"): Figures(99.14, 22),
-    Cell("chebnet", "chebyshev", random_graph=True): Figures(95.39, 22),
+    Cell("gc10", "nonparam"): Figures(95.75, 14),
+    Cell("gc10", "spline"): Figures(97.26, 14),
+    Cell("gc10", "chebyshev"): Figures(97.48, 6),
+    Cell("chebnet", "nonparam"): Figures(96.28, 60),
+    Cell("chebnet", "spline"): Figures(97.15, 60),
+    Cell("chebnet", "chebyshev"): Figures(99.14, 27),
+    Cell("chebnet", "chebyshev", random_graph=True): Figures(95.39, 27),
 }
 ARCHITECTURES = {"gc10": "GC10", "chebnet": "GC32-P4-GC64-P4-FC512"}
 FILTERS = {"nonparam": "Non-Param", "spline": "Spline", "chebyshev": "Chebyshev"}
