@@ -1,5 +1,6 @@
-"""A predictor made of others: μ = Σ_m w_m μ_m, where μ_m are the means that member m's outputs stand for.
+"""A predictor made of others: μ = Σ_m w_m μ_m, where μ_m are the means that z_m / T_m stand for.
 
+z_m are member m's outputs. Its temperature T_m keeps it from outvoting the others merely by being surer of itself.
 A member may serve only some of the splits, which is how each split gets the winner of a search of its own.
 """
 
@@ -18,13 +19,23 @@ from gcn_runner.results.checkpoint import Checkpoint, TrainedRun
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
-from gcn_runner.targets.families import Family
+from gcn_runner.targets.families import Family, Probabilities
+from gcn_runner.targets.reliability import best_temperature
 from gcn_runner.targets.target import Target
 from gcn_runner.training.records import Chunk
 
 # The names of a run's weights, which have an entry for each member.
 SHARES = "shares"  # its w. That is 0 if it does not serve the run's split, or has diverged
 SPLITS = "splits"  # the number that it gives the run's split, among its own
+TEMPERATURES = "temperatures"  # its T
+
+
+def temperature_of(target: Target, val_outputs: np.ndarray, val_values: np.ndarray) -> float:
+    """A member's T. It is 1 unless the outputs stand for probabilities."""
+    if not target.gives_probabilities():
+        return 1.0
+    assert isinstance(target.family, Probabilities)
+    return best_temperature(target.family, val_outputs, val_values)
 
 
 def blended(family: Family | None, outputs: Sequence[np.ndarray], shares: Sequence[float]) -> np.ndarray:
@@ -42,6 +53,10 @@ class Voice(NamedTuple):
     predictor: Predictor
     run: TrainedRun
     share: float
+    temperature: float
+
+    def outputs(self, items: np.ndarray) -> np.ndarray:
+        return self.predictor.outputs(self.run, items) / self.temperature
 
 
 class Ensemble(Predictor):
@@ -64,7 +79,7 @@ class Ensemble(Predictor):
 
     def outputs(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
         voices = self._voices(run)
-        outputs = [voice.predictor.outputs(voice.run, items) for voice in voices]
+        outputs = [voice.outputs(items) for voice in voices]
         return blended(self.setup.target.family, outputs, [voice.share for voice in voices])
 
     def embeddings(self, run: TrainedRun, items: np.ndarray) -> np.ndarray:
@@ -78,12 +93,13 @@ class Ensemble(Predictor):
     def _voices(self, run: TrainedRun) -> list[Voice]:
         shares = run.weights[SHARES].tolist()
         splits = run.weights[SPLITS].tolist()
+        temperatures = run.weights[TEMPERATURES].tolist()
         if len(shares) != len(self._members):
             raise UserError("The ensemble's checkpoint does not list all its members. Restore it, or train again.")
         voices = []
-        for member, share, split in zip(self._members, shares, splits, strict=True):
+        for member, share, split, temperature in zip(self._members, shares, splits, temperatures, strict=True):
             if share:
-                voices.append(Voice(member.predictor_on(split), member.runs[split, run.seed], share))
+                voices.append(Voice(member.predictor_on(split), member.runs[split, run.seed], share, temperature))
         return voices
 
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcn_runner.assembly.ensembles import SHARES, SPLITS, blended
+from gcn_runner.assembly.ensembles import SHARES, SPLITS, TEMPERATURES, blended, temperature_of
 from gcn_runner.assembly.models import Blueprint
 from gcn_runner.assembly.training import Trained, TrainedMember, Training
 from gcn_runner.assembly.verification import sample_of
 from gcn_runner.data.features import can_rescale
+from gcn_runner.data.graph import Split
 from gcn_runner.files import Arrays, fingerprint
 from gcn_runner.results.finished import Circumstances
 from gcn_runner.results.metrics import Seconds
@@ -106,14 +107,22 @@ class Ensembling(Training):
         shares[places] = weights / weights.sum()
         own_splits = np.zeros(len(self.members), np.int64)
         own_splits[places] = [run.outcome.split for run in usable]
+        temperatures = np.ones(len(self.members))
+        if len(usable) > 1:
+            temperatures[places] = [self._temperature(run, self.splits[split]) for run in usable]
 
         outputs = {}
         for part in leader.outputs:
-            outputs[part] = blended(self.target.family, [run.outputs[part] for run in usable], shares[places].tolist())
+            of_members = [run.outputs[part] / float(temperatures[run.place]) for run in usable]
+            outputs[part] = blended(self.target.family, of_members, shares[places].tolist())
         outcome = replace(leader.outcome, split=split)
         if not usable[0].outcome.diverged:
             outcome = outcome.assessed(self.target, self.splits[split], outputs)
-        return Chunk.of_one(outcome, {SHARES: shares, SPLITS: own_splits}, outputs)
+        return Chunk.of_one(outcome, {SHARES: shares, SPLITS: own_splits, TEMPERATURES: temperatures}, outputs)
+
+    def _temperature(self, run: MemberRun, split: Split) -> float:
+        values = self.target.label_values(split.val, run.outcome.calibration)
+        return temperature_of(self.target, run.outputs["val"], values)
 
     def _circumstances(self, trained_members: Sequence[TrainedMember]) -> Circumstances:
         """The first member's, but with the seconds of all, and the parameters of all on the first split."""

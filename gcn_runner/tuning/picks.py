@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gcn_runner.assembly.ensembles import temperature_of
 from gcn_runner.assembly.ensembling import Member
 from gcn_runner.data.features import can_rescale
 from gcn_runner.errors import UserError
@@ -57,10 +58,11 @@ def _ensemble_with(best: Trial, bench: Bench) -> dict[Trial, float]:
     family = bench.job.target.family
     if family is None:
         return {best: 1.0}
+    values = _validation_values(bench)
     outputs = {}
     for trial in bench.trials:
         if trial.outputs is not None and _can_share_a_graph(bench, trial, best):
-            outputs[trial] = trial.outputs
+            outputs[trial] = trial.outputs / temperature_of(bench.job.target, trial.outputs, values)
     trials = list(outputs)
     seconds = [bench.seconds_of(trial) for trial in trials]
     most_seconds = bench.seconds_of(best) + MEMBERS_SHARE * sum(seconds)
@@ -68,7 +70,7 @@ def _ensemble_with(best: Trial, bench: Bench) -> dict[Trial, float]:
     def is_affordable(places: Collection[int]) -> bool:
         return len(places) <= MOST_MEMBERS and sum(seconds[place] for place in places) <= most_seconds
 
-    weights = select(family, list(outputs.values()), _validation_values(bench), trials.index(best), is_affordable)
+    weights = select(family, list(outputs.values()), values, trials.index(best), is_affordable)
     return {trials[place]: weight for place, weight in weights.items()}
 
 

@@ -66,7 +66,6 @@ train:
   loss_weight: 1.0
 problem:
   name: classification
-  scale: standard
 split:
   seed: 0
   count: null
