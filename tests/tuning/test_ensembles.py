@@ -9,6 +9,7 @@ import pytest
 import torch
 from command import ROOT, SMALL, rows
 from graphs import masked_data
+from torch.nn.functional import cross_entropy
 
 import gcn_runner
 from gcn_runner.assembly.ensembling import Ensembling, Member
@@ -62,19 +63,31 @@ def training(*words):
     return assemble(dataset_settings([*SMALL, *words]), training_graph)
 
 
-def outputs_on_test(trainable):
+def outputs_by_part(trainable):
     chunks = []
     trainable.run(chunks.append)
-    return torch.tensor(chunks[0].outputs["test"][0])
+    return {part: torch.tensor(outputs[0]) for part, outputs in chunks[0].outputs.items()}
 
 
-def test_an_ensemble_is_the_weighted_mean_of_its_members_and_does_without_one_that_diverges():
+def calibrated_on_test(member):
+    """With the best of many temperatures, by torch's own loss."""
+    outputs = outputs_by_part(member)
+    labels = torch.tensor(member.target.truth(member.splits[0].val))
+
+    def loss(temperature):
+        return cross_entropy(outputs["val"] / temperature, labels, label_smoothing=1 / (len(labels) + 1))
+
+    temperature = min(np.geomspace(0.01, 100, 3000), key=loss)
+    return (outputs["test"] / temperature).softmax(1)
+
+
+def test_an_ensemble_is_the_weighted_mean_of_calibrated_members_and_does_without_one_that_diverges():
     first, second, diverging = training(), training("model=mlp", "dataset.scaling=none"), training("train.lr=1e25")
     splits = first.splits
     members = [Member(replace(member, splits=splits), 0.25) for member in (diverging, second)]
     ensemble = Ensembling.of(first, [*members, Member(first, 0.5)])
-    expected = (2 * outputs_on_test(first).softmax(1) + outputs_on_test(second).softmax(1)) / 3
-    np.testing.assert_allclose(outputs_on_test(ensemble).softmax(1), expected, atol=1e-6)
+    expected = (2 * calibrated_on_test(first) + calibrated_on_test(second)) / 3
+    np.testing.assert_allclose(outputs_by_part(ensemble)["test"].softmax(1), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("words", [SMALL[:3], ("dataset=csv", "dataset.features=[population,soil]")], ids=str)
