@@ -2,9 +2,10 @@
 defaults:
   - override /train@_global_.train: direct
 predictor: ica
-aggregate: mean  # with sum, a wrong guess can feed on itself
-penalty: 0.3
-neighbour_penalty: 1.0
+# As Kipf and Welling did, these were chosen on the validation nodes of each citation graph. Cora's are the general ones.
+aggregate: ${known:mean,{citeseer:sum}}
+penalty: ${known:0.3,{citeseer:0.1,pubmed:0.03}}
+neighbour_penalty: ${known:1.0,{citeseer:10.0}}
 sweeps: ${by:${problem.name},10,{regression:0}}  # numbers have no bound, so sweeps can blow them up
 space:
   model.aggregate: [sum, mean]
