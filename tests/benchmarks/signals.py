@@ -21,7 +21,8 @@ from gcn_runner.spectral.laplacian import rescaled_laplacian
 BATCH = 100
 ORDER = 24
 DIGITS = 10
-STEPS = 20
+STEPS = 20  # of an epoch
+TIMED_EPOCHS = 5
 GRID = nearest_neighbours(np.indices((28, 28)).reshape(2, -1).T, 8)
 AS_ON_MNIST = (
     f"dataset=signals model=chebnet K={ORDER} train.batch_size={BATCH} train.optimizer=sgd train.lr_decay=0.95 "
@@ -35,7 +36,7 @@ def images(count):
 
 
 def our_seconds_a_step(device, *words):
-    """From the difference between a run of one epoch and one of two, which leaves out the set-up and the scoring."""
+    """From the difference between a run of one epoch and a longer one, which leaves out the set-up and the scoring."""
     signals, labels = images((STEPS + 1) * BATCH)
     split = ["train"] * (STEPS * BATCH) + ["test"] * BATCH
     data = {"signals": signals, "labels": labels, "split": split, "adjacency": GRID}
@@ -45,7 +46,7 @@ def our_seconds_a_step(device, *words):
         return gcn_runner.train(data, *settings, scaling="none").metrics["seconds"]["train"]
 
     seconds(1)  # fills the caches
-    return (seconds(2) - seconds(1)) / STEPS
+    return (seconds(1 + TIMED_EPOCHS) - seconds(1)) / (TIMED_EPOCHS * STEPS)
 
 
 def in_tree_order(matrix, order):
@@ -107,5 +108,5 @@ def peer_seconds_a_step(device, threads):
     steps = peer_steps(device)
     next(steps)
     start = time.perf_counter()
-    assert np.isfinite(list(islice(steps, STEPS))).all()
-    return (time.perf_counter() - start) / STEPS
+    assert np.isfinite(list(islice(steps, TIMED_EPOCHS * STEPS))).all()
+    return (time.perf_counter() - start) / (TIMED_EPOCHS * STEPS)
