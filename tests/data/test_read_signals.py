@@ -182,7 +182,7 @@ def test_mnist_is_downloaded_once_and_split_as_the_paper_splits_it(mnist_dir, tm
     assert digits.facts["edges"] == 3198
 
 
-@pytest.mark.parametrize("content", [gzip.compress(b"other digits"), b"<html>"])
+@pytest.mark.parametrize("content", [gzip.compress(b"other digits"), b"<html>"], ids=["digits", "page"])
 def test_other_bytes_are_refused_under_the_name_of_mnist(tmp_path, content):
     for part in ("train", "t10k"):
         for kind in ("images-idx3", "labels-idx1"):
