@@ -16,7 +16,7 @@ from gcn_runner.nn import evidence
 from gcn_runner.nn.evidence import Evidence, signatures_of
 from gcn_runner.nn.layers import Bias, Dropout, Flow, LayerNorm, Layers, Parameter, Project, ReLU, through
 from gcn_runner.nn.signal import Signal
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.settings.model import Design
@@ -111,7 +111,7 @@ class Neighbours:
         (sources,), (targets,) = (ends.cpu().numpy() for ends in pairs)
         common = common_neighbours(self._evidence.neighbours, sources, targets)
         z = self._dropout(_signal(ops, z), flow).values()
-        sums = ops.project(Sparse(common, np.arange(len(sources))), z)
+        sums = ops.multiply(Product(Sparse(common, np.arange(len(sources))), z))
         of_embeddings = through(self._of_embeddings, _signal(ops, torch.cat([_products(z, pairs), sums], 2)), flow)
         columns = self._evidence.of(ops, sources, targets, common)
         of_evidence = through(self._of_evidence, _signal(ops, columns[None]), flow)

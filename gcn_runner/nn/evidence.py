@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from gcn_runner.data import pairs
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.spectral.laplacian import normalized_adjacency
@@ -77,7 +77,7 @@ class Evidence:
             step = Sparse(self._step, np.arange(len(self._degrees)))
             smoothed = [self._signatures[None]]
             for _ in range(HOPS[-1]):
-                smoothed.append(ops.project(step, smoothed[-1]))
+                smoothed.append(ops.multiply(Product(step, smoothed[-1])))
             self._profiles = torch.stack([smoothed[hops][0] for hops in HOPS], dim=1)
             self._profiles /= self._profiles.norm(dim=2, keepdim=True).clamp(min=LEAST_LENGTH)
         return self._profiles

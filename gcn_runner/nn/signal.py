@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.dropout import Dropout
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import Affine, Factor, Gate
+from gcn_runner.ops.primitives import Affine, Factor, Finish, Gate
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +20,13 @@ class Signal:
     shape of c. A part that is None is left out.
 
     Steps that act on each value alone are only noted. They run in one pass when the values are needed, or when
-    the next step does not fit that formula. Sparse features can be dropped and multiplied, and nothing else.
+    the next step does not fit that formula. x may be a product that is only noted too, and then that one pass computes
+    it as well. Sparse features can be dropped and multiplied, and nothing else.
     """
 
     ops: Ops
     nodes: np.ndarray
-    x: Sparse | Tensor
+    x: Sparse | Product | Tensor
     rows: int
     a: Factor = None
     y: Tensor | None = None
@@ -34,9 +35,10 @@ class Signal:
     rectified: bool = False
     dropout: Dropout | None = None
 
-    def like(self, x: Tensor) -> "Signal":
+    def like(self, x: Product | Tensor) -> "Signal":
         """A signal with these values, on as many of the same nodes as they have rows."""
-        return Signal(self.ops, self.nodes, x, rows=x.shape[1])
+        rows = x.rows if isinstance(x, Product) else x.shape[1]
+        return Signal(self.ops, self.nodes, x, rows)
 
     @property
     def _gated(self) -> bool:
@@ -47,11 +49,13 @@ class Signal:
         return self.a is not None or self.y is not None or self.c is not None
 
     def values(self) -> Tensor:
+        gate = Gate(self.rectified, self.dropout, self.nodes)
+        if isinstance(self.x, Product):
+            return self.ops.multiply(self.x, Finish(self.a, self.y, self.b, self.c, gate))
         assert isinstance(self.x, Tensor)
         if not self._gated and not self._affine and self.rows == self.x.shape[1]:
             return self.x
-        terms = Affine(self.rows, self.x, self.a, self.y, self.b, self.c)
-        return self.ops.combine(terms, Gate(self.rectified, self.dropout, self.nodes))
+        return self.ops.combine(Affine(self.rows, self.x, self.a, self.y, self.b, self.c), gate)
 
     def computed(self) -> "Signal":
         """The same signal, with the noted steps carried out."""
@@ -60,13 +64,15 @@ class Signal:
         return self.like(self.values())
 
     def first(self, rows: int) -> "Signal":
+        if isinstance(self.x, Product) and rows != self.rows:
+            return replace(self, x=self.ops.multiply(self.x), rows=rows)
         return replace(self, rows=rows)
 
     def __matmul__(self, matrix: Tensor) -> "Signal":
         """H W, for W of `[seeds, channels, outputs]`."""
         if isinstance(self.x, Sparse):
-            return self.like(self.ops.project(self.x, matrix, self.dropout))
-        return self.like(self.ops.matmul(self.values(), matrix))
+            return self.like(Product(self.x, matrix, self.dropout))
+        return self.like(Product(self.values(), matrix))
 
     def times(self, factor: Tensor | float) -> "Signal":
         """factor ⊙ H."""
@@ -83,7 +89,9 @@ class Signal:
         """Whether f ⊙ (x + y + c) may be noted as f ⊙ x + f ⊙ y + f ⊙ c."""
         if self._gated or self.a is not None or self.b is not None:
             return False
-        return not (self._affine and torch.is_grad_enabled())  # no gradient reaches b
+        if not torch.is_grad_enabled():
+            return True
+        return not self._affine and isinstance(self.x, Tensor)  # no gradient reaches b, or the a of a product
 
     def plus(self, other: Tensor, factor: float | None = None) -> "Signal":
         """H + factor · other, where `other` may have more rows."""

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,9 +13,23 @@ from torch.autograd import Function
 
 from gcn_runner.ops.dropout import WORD_BITS, WORD_COUNT, Draw, Dropout
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import OPEN, Affine, Factor, Gate, Primitives
+from gcn_runner.ops.primitives import AS_IT_IS, OPEN, Affine, Factor, Finish, Gate, Primitives
 
 Gradients = tuple[Tensor | None, ...]
+
+
+class Product(NamedTuple):
+    """dropout(left) @ right, not yet computed. Only a sparse left factor has a dropout, of its stored entries."""
+
+    left: Sparse | Tensor
+    right: Tensor
+    dropout: Dropout | None = None
+
+    @property
+    def rows(self) -> int:
+        if isinstance(self.left, Sparse):
+            return len(self.left.nodes)
+        return self.left.shape[1]
 
 
 @dataclass(frozen=True)
@@ -24,13 +38,9 @@ class Ops:
 
     primitives: Primitives
 
-    def project(self, x: Sparse, w: Tensor, dropout: Dropout | None = None) -> Tensor:
-        """dropout(X) W, where dropout acts on the stored entries of X."""
-        return _Project.apply(self.primitives, x, w, dropout)
-
-    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
-        """`a[S|1, n, k] @ b[S, k, m]`."""
-        return _Matmul.apply(self.primitives, a, b)
+    def multiply(self, product: Product, finish: Finish = AS_IT_IS) -> Tensor:
+        """The product P or, in the same pass, dropout(ReLU(a ⊙ P + b ⊙ y + c)). The factors a and b are constants."""
+        return _Multiply.apply(self.primitives, *product, *finish)
 
     def transform(self, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
         """A constant matrix times x, by BLAS. With its transpose at hand, both passes read memory in order."""
@@ -107,35 +117,56 @@ class _Total(_Operation):
         return _Total.gradients(losses=ctx.ones)
 
 
-class _Project(_Operation):
-    """dW = dropout(X)ᵀ G."""
+class _Multiply(_Operation):
+    """With H for the gradient of the product itself: dLeft = H Rightᵀ and dRight = dropout(Left)ᵀ H."""
 
     @staticmethod
-    def forward(ctx: Any, primitives: Primitives, x: Sparse, w: Tensor, dropout: Dropout | None) -> Tensor:
+    def forward(
+        ctx: Any,
+        primitives: Primitives,
+        left: Sparse | Tensor,
+        right: Tensor,
+        dropout: Dropout | None,
+        a: Factor,
+        y: Tensor | None,
+        b: Factor,
+        c: Tensor | None,
+        gate: Gate,
+    ) -> Tensor:
+        finish = Finish(a, y, b, c, gate)
+        dense_factors = []
+        if isinstance(left, Sparse):
+            result, ctx.thinned = primitives.sparse_product(left, right, dropout, finish)
+        else:
+            result = primitives.matmul(left, right, finish)
+            dense_factors = [left, right]
         ctx.primitives = primitives
-        product, ctx.thinned = primitives.sparse_product(x, w, dropout)
-        return product
+        ctx.combination = _Combination.of(finish.terms(result), gate)
+        ctx.save_for_backward(result if gate.relu else None, *dense_factors)
+        return result
 
     @staticmethod
     def backward(ctx: Any, g: Tensor) -> Gradients:
-        return _Project.gradients(w=ctx.primitives.sparse_product_t(ctx.thinned, g))
+        primitives = ctx.primitives
+        sign, *dense_factors = ctx.saved_tensors
+        wanted = _Multiply.wanted(ctx)
+        factors = wanted & {"left", "right"}
+        terms = wanted - factors
+        if factors:
+            terms.add("x")
+        by_name = ctx.combination.gradients(primitives, g, terms, sign)
+        h = by_name.pop("x", None)
 
-
-class _Matmul(_Operation):
-    """dA = G Bᵀ and dB = Aᵀ G."""
-
-    @staticmethod
-    def forward(ctx: Any, primitives: Primitives, a: Tensor, b: Tensor) -> Tensor:
-        ctx.primitives = primitives
-        ctx.save_for_backward(a, b)
-        return primitives.matmul(a, b)
-
-    @staticmethod
-    def backward(ctx: Any, g: Tensor) -> Gradients:
-        a, b = ctx.saved_tensors
-        db = ctx.primitives.matmul(a.mT, g)
-        da = ctx.primitives.matmul(g, b.mT) if "a" in _Matmul.wanted(ctx) else None
-        return _Matmul.gradients(a=da, b=db)
+        if not dense_factors:
+            if "right" in wanted:
+                by_name["right"] = primitives.sparse_product_t(ctx.thinned, h)
+            return _Multiply.gradients(**by_name)
+        left, right = dense_factors
+        if "right" in wanted:
+            by_name["right"] = primitives.matmul(left.mT, h)
+        if "left" in wanted:
+            by_name["left"] = primitives.matmul(h, right.mT)
+        return _Multiply.gradients(**by_name)
 
 
 class _Transform(_Operation):
@@ -151,9 +182,45 @@ class _Transform(_Operation):
         return _Transform.gradients(x=ctx.transposed @ g)
 
 
-class _Combine(_Operation):
-    """With H for G after the gate: dx = a ⊙ H and dy = b ⊙ H, and da and dc sum x ⊙ H and H over the rows."""
+class _Combination(NamedTuple):
+    """What the gradients of gate(a ⊙ x + b ⊙ y + c) need, besides tensors that autograd has to save."""
 
+    gate: Gate
+    a: Factor
+    b: Factor
+    x_rows: int
+    y_rows: int
+
+    @classmethod
+    def of(cls, terms: Affine, gate: Gate) -> "_Combination":
+        y_rows = 0 if terms.y is None else terms.y.shape[1]
+        return cls(gate, terms.a, terms.b, terms.x.shape[1], y_rows)
+
+    def gradients(
+        self, primitives: Primitives, g: Tensor, wanted: set[str], sign: Tensor | None, x: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """With H for G after the gate: dx = a ⊙ H and dy = b ⊙ H, and da and dc sum x ⊙ H and H over the rows."""
+        assert "b" not in wanted, "b is a constant"
+        rows = g.shape[1]
+        if self.gate.relu or self.gate.dropout:
+            if wanted == {"x"} and self.x_rows == rows:  # then one pass does it all
+                return {"x": primitives.combine(Affine(rows, g, self.a), self.gate, sign)}
+            g = primitives.combine(Affine(rows, g), self.gate, sign)
+
+        by_name = {}
+        if "x" in wanted:
+            by_name["x"] = _scaled(primitives, g, self.a, self.x_rows)
+        if "y" in wanted:
+            by_name["y"] = _scaled(primitives, g, self.b, self.y_rows)
+        if "a" in wanted:
+            assert x is not None, "a product's factor is a constant"
+            by_name["a"] = primitives.column_sums(g, x)
+        if "c" in wanted:
+            by_name["c"] = primitives.column_sums(g)
+        return by_name
+
+
+class _Combine(_Operation):
     @staticmethod
     def forward(
         ctx: Any,
@@ -166,13 +233,10 @@ class _Combine(_Operation):
         b: Factor,
         c: Tensor | None,
     ) -> Tensor:
-        result = primitives.combine(Affine(rows, x, a, y, b, c), gate)
+        terms = Affine(rows, x, a, y, b, c)
+        result = primitives.combine(terms, gate)
         ctx.primitives = primitives
-        ctx.gate = gate
-        ctx.a = a
-        ctx.b = b
-        ctx.x_rows = x.shape[1]
-        ctx.y_rows = 0 if y is None else y.shape[1]
+        ctx.combination = _Combination.of(terms, gate)
         # A saved tensor keeps its buffer from being reused, so only those that `backward` reads are saved.
         sign = result if gate.relu else None
         saved_x = x if "a" in _Combine.wanted(ctx) else None
@@ -181,26 +245,8 @@ class _Combine(_Operation):
 
     @staticmethod
     def backward(ctx: Any, g: Tensor) -> Gradients:
-        primitives = ctx.primitives
         sign, x = ctx.saved_tensors
-        rows = g.shape[1]
-        wanted = _Combine.wanted(ctx)
-        assert "b" not in wanted, "b is a constant"
-
-        if ctx.gate.relu or ctx.gate.dropout:
-            if wanted == {"x"} and ctx.x_rows == rows:  # then one pass does it all
-                return _Combine.gradients(x=primitives.combine(Affine(rows, g, ctx.a), ctx.gate, sign))
-            g = primitives.combine(Affine(rows, g), ctx.gate, sign)
-
-        by_name = {}
-        if "x" in wanted:
-            by_name["x"] = _scaled(primitives, g, ctx.a, ctx.x_rows)
-        if "y" in wanted:
-            by_name["y"] = _scaled(primitives, g, ctx.b, ctx.y_rows)
-        if "a" in wanted:
-            by_name["a"] = primitives.column_sums(g, x)
-        if "c" in wanted:
-            by_name["c"] = primitives.column_sums(g)
+        by_name = ctx.combination.gradients(ctx.primitives, g, _Combine.wanted(ctx), sign, x)
         return _Combine.gradients(**by_name)
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gcn_runner.ops.backend import SMALLER_MODEL, Backend
+from gcn_runner.ops.primitives import SEEDS_AT_ONCE
 
 # A replayed epoch costs the interpreter tens of microseconds, so a chunk can be small enough for the cache.
 CACHED_CHUNK_BYTES = 16e6
@@ -97,10 +98,10 @@ def _best_chunk_size(backend: Backend, footprint: Footprint, seeds_that_fit: int
         return 1
     if backend.device.type == "cuda":
         return seeds_that_fit // 2
+    bytes_of_a_seed = seed_bytes(backend, footprint)
     if not backend.uses_kernels:
-        chunk_bytes = TWINS_CHUNK_BYTES
-    elif footprint.engine == "blas":
-        chunk_bytes = BLAS_CHUNK_BYTES
-    else:
-        chunk_bytes = CACHED_CHUNK_BYTES
-    return int(chunk_bytes / seed_bytes(backend, footprint))
+        return int(TWINS_CHUNK_BYTES / bytes_of_a_seed)
+    if footprint.engine == "blas":
+        return int(BLAS_CHUNK_BYTES / bytes_of_a_seed)
+    cached_seeds = int(CACHED_CHUNK_BYTES / bytes_of_a_seed)
+    return math.ceil(cached_seeds / SEEDS_AT_ONCE) * SEEDS_AT_ONCE

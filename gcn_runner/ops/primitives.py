@@ -12,6 +12,8 @@ from gcn_runner.ops.operands import Sparse
 T = TypeVar("T")
 Factor: TypeAlias = Tensor | float | None  # a tensor is `[S|1, channels|1]`, and None is 1
 
+SEEDS_AT_ONCE = 4  # a narrow sparse product is quickest for a multiple of this many
+
 # Adam's constants, as Kingma and Ba (2015) set them
 BETA1 = 0.9
 BETA2 = 0.999
@@ -47,15 +49,38 @@ class Rates(NamedTuple):
 OPEN = Gate()  # lets everything through
 
 
+class Finish(NamedTuple):
+    """What becomes of a product P on its way to memory: a ⊙ P + b ⊙ y + c, after the gate."""
+
+    a: Factor = None
+    y: Tensor | None = None
+    b: Factor = None
+    c: Tensor | None = None
+    gate: Gate = OPEN
+
+    def terms(self, product: Tensor) -> Affine:
+        return Affine(product.shape[1], product, self.a, self.y, self.b, self.c)
+
+    @property
+    def does_nothing(self) -> bool:
+        is_open = not self.gate.relu and self.gate.dropout is None
+        return is_open and self.a is None and self.y is None and self.c is None
+
+
+AS_IT_IS = Finish()
+
+
 class Primitives(Protocol):
-    def sparse_product(self, x: Sparse, w: Tensor, dropout: Dropout | None) -> tuple[Tensor, Any]:
-        """dropout(X) W for `w[S, features, channels]`, and what `sparse_product_t` needs."""
+    def sparse_product(
+        self, x: Sparse, w: Tensor, dropout: Dropout | None, finish: Finish = AS_IT_IS
+    ) -> tuple[Tensor, Any]:
+        """The finished dropout(X) W for `w[S, features, channels]`, and what `sparse_product_t` needs."""
 
     def sparse_product_t(self, saved: Any, g: Tensor) -> Tensor:
         """dropout(X)ᵀ G for `g[S, rows, channels]`, under the same mask."""
 
-    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
-        """`a[S|1, n, k] @ b[S, k, m]`."""
+    def matmul(self, a: Tensor, b: Tensor, finish: Finish = AS_IT_IS) -> Tensor:
+        """The finished `a[S|1, n, k] @ b[S, k, m]`."""
 
     def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
         """`terms` after the gate. A `sign` is an earlier result of a gate with ReLU, and shows what to let through."""

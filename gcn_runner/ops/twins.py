@@ -16,7 +16,7 @@ from torch import Tensor
 
 from gcn_runner.ops.dropout import NODE_SITE, WORD_MASK, Draw, Dropout, mix, position_codes, threshold
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import BETA1, BETA2, EPSILON, OPEN, Affine, Factor, Gate, Rates, T
+from gcn_runner.ops.primitives import AS_IT_IS, BETA1, BETA2, EPSILON, OPEN, Affine, Factor, Finish, Gate, Rates, T
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -43,16 +43,24 @@ class Twins:
     device: torch.device
     dtype: torch.dtype
 
-    def sparse_product(self, x: Sparse, w: Tensor, dropout: Dropout | None) -> tuple[Tensor, _Saved]:
-        return self._times(self._entries(x, transposed=False), w, dropout), _Saved(x, dropout)
+    def sparse_product(
+        self, x: Sparse, w: Tensor, dropout: Dropout | None, finish: Finish = AS_IT_IS
+    ) -> tuple[Tensor, _Saved]:
+        product = self._times(self._entries(x, transposed=False), w, dropout)
+        return self._finished(product, finish), _Saved(x, dropout)
 
     def sparse_product_t(self, saved: _Saved, g: Tensor) -> Tensor:
         return self._times(self._entries(saved.x, transposed=True), g, saved.dropout)
 
-    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+    def matmul(self, a: Tensor, b: Tensor, finish: Finish = AS_IT_IS) -> Tensor:
         if len(a) == 1:
-            return a[0] @ b
-        return a @ b
+            return self._finished(a[0] @ b, finish)
+        return self._finished(a @ b, finish)
+
+    def _finished(self, product: Tensor, finish: Finish) -> Tensor:
+        if finish.does_nothing:
+            return product
+        return self.combine(finish.terms(product), finish.gate)
 
     def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
         values = _term(terms.x, terms.a, terms.rows)

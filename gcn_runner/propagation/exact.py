@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.interface import Cascade, mixture
@@ -115,11 +115,12 @@ class Exact:
         differences = gains.index_select(1, self._eigenspaces) - gain_at_one
 
         # Seeds become columns, so that U is read once for all of them.
-        columns = ops.project(scatter, z.flatten(2)).transpose(0, 1).flatten(1)
+        columns = ops.multiply(Product(scatter, z.flatten(2))).transpose(0, 1).flatten(1)
         amplitudes = _block_product(ops, self._transposed_blocks, columns).view(-1, seeds, terms, channels)
         amplitudes = (differences.transpose(0, 1) * amplitudes).sum(2)
         columns = _block_product(ops, synthesis.blocks, amplitudes.flatten(1))
-        filtered = ops.project(synthesis.gather, columns.view(-1, seeds, channels).transpose(0, 1))
+        by_seed = columns.view(-1, seeds, channels).transpose(0, 1)
+        filtered = ops.multiply(Product(synthesis.gather, by_seed))
         rows = filtered.shape[1]
         return filtered + (gain_at_one * z[:, :rows]).sum(2)
 

@@ -7,13 +7,13 @@ from typing import Literal, Protocol
 import numpy as np
 from torch import Tensor
 
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.propagation.learned import LearnedTable
 from gcn_runner.spectral.filter import Filter
 
 
 class Pass(Protocol):
-    def __call__(self, ops: Ops, z: Tensor, theta: Tensor | None, *, table: Tensor | None = None) -> Tensor:
+    def __call__(self, ops: Ops, z: Tensor, theta: Tensor | None, *, table: Tensor | None = None) -> Product | Tensor:
         """Filters `z[seeds, rows, terms, channels]` into `[seeds, fewer rows, channels]`.
 
         `theta[seeds, terms, channels|1]` is the filter's scalars, if any. A `table` replaces its fixed numbers.
@@ -37,7 +37,7 @@ class Cascade:
         return replace(self, passes=[partial(_for_each_seed, filter_once, table) for filter_once in self.passes])
 
 
-def _for_each_seed(filter_once: Pass, table: Tensor, ops: Ops, z: Tensor, theta: Tensor | None) -> Tensor:
+def _for_each_seed(filter_once: Pass, table: Tensor, ops: Ops, z: Tensor, theta: Tensor | None) -> Product | Tensor:
     """The features come once for all seeds, but each seed has a filter of its own."""
     by_seed = z.expand(len(table), -1, -1, -1).contiguous()
     return filter_once(ops, by_seed, theta, table=table)

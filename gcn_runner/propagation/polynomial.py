@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from torch import Tensor
 
-from gcn_runner.ops.autograd import Ops
+from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.hops import corner, hop_order, renumbered
@@ -80,5 +80,5 @@ def _block(matrix: sp.csr_array, nodes: np.ndarray, outputs: int, inputs: int) -
     return Sparse(block, nodes[:outputs], transposed)
 
 
-def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None, table: Tensor | None = None) -> Tensor:
-    return ops.project(matrix, z.squeeze(2))
+def _product(matrix: Sparse, ops: Ops, z: Tensor, theta: Tensor | None, table: Tensor | None = None) -> Product:
+    return Product(matrix, z.squeeze(2))

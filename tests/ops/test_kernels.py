@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.dropout import Draw, Dropout
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import Affine, Gate, Rates
+from gcn_runner.ops.primitives import Affine, Finish, Gate, Rates
 from gcn_runner.propagation.hops import hop_order, renumbered
 
 TWINS = Backend(torch.device("cpu"))
@@ -74,7 +74,25 @@ def test_dense_products_with_shared_and_transposed_factors(assert_agrees, width)
             primitives.matmul(random(1, 9, 300), random(SEEDS, 300, width)),
             primitives.matmul(random(SEEDS, 300, 5).mT, random(SEEDS, 300, width)),
             primitives.matmul(random(SEEDS, 9, width), random(SEEDS, 150, width).mT),
+            primitives.matmul(random(SEEDS, 2100, 13).mT / 10, random(SEEDS, 2100, width)),  # it goes by segments
         )
+
+    assert_agrees(compute)
+
+
+@pytest.mark.parametrize("seeds", [1, 3, 6], ids=["shared by the seeds", "three seeds", "six seeds"])
+@pytest.mark.parametrize("width", WIDTHS)
+def test_products_that_are_finished_on_their_way_to_memory(assert_agrees, width, seeds):
+    rows = 150
+    x = Sparse(sp.csr_array(np.random.default_rng(width).poisson(0.3, (rows, 50)), dtype=np.float32), np.arange(rows))
+    draw = Draw.of(np.arange(max(seeds, SEEDS)))
+    gate = Gate(relu=True, dropout=Dropout(draw, site=1, rate=0.3, node_rate=0.2), nodes=np.arange(rows) * 7)
+
+    def compute(primitives, random):
+        finish = Finish(a=0.5, y=random(seeds, rows + 2, width), b=2.0, c=random(seeds, width), gate=gate)
+        sparse, _ = primitives.sparse_product(x, random(seeds, 50, width), None, finish)
+        deep = primitives.matmul(random(1, rows, 1100) / 10, random(seeds, 1100, width), finish)
+        return sparse, deep
 
     assert_agrees(compute)
 
@@ -140,10 +158,24 @@ def test_losses(assert_agrees, width):
         labels = torch.arange(11, device=large_logits.device) % width
         return (
             *primitives.cross_entropy(large_logits, labels, shares=random(11).abs()),
+            *primitives.cross_entropy(random(SEEDS, 1100, width), labels.repeat(100), shares=random(1100).abs()),
             *primitives.disagreement(3 * random(SEEDS, 4, 70, width), temperature=0.3),
         )
 
     assert_agrees(compute)
+
+
+def test_the_softmax_is_as_exact_as_float32_allows_and_lets_divergence_show(kernels):
+    gaps = torch.linspace(-80, 0, 2001)
+    logits = torch.stack([gaps, torch.zeros_like(gaps)], dim=1).repeat(3, 1, 1)
+    logits[1, 7, 0] = torch.nan
+    logits[2, 7, 0] = torch.inf
+
+    with torch.no_grad(), kernels.ops() as ops:
+        loss, _, gradient = ops.primitives.cross_entropy(logits, torch.ones(2001, dtype=int), torch.ones(2001))
+
+    torch.testing.assert_close(gradient[0, :, 0].double(), gaps.double().sigmoid(), rtol=4e-7, atol=0)
+    assert loss.isfinite().tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize("width", [1, 2, 7, 40])

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 
 import gcn_runner
+from gcn_runner.ops.autograd import Product
 from gcn_runner.ops.dropout import Draw
 from gcn_runner.ops.primitives import Rates
 
@@ -168,7 +169,7 @@ class Training:
     def step(self):
         self.steps_run += 1
         with torch.enable_grad():
-            loss = self.loss_of(self.ops, self.ops.matmul(X, self.weights), self.draw)
+            loss = self.loss_of(self.ops, self.ops.multiply(Product(X, self.weights)), self.draw)
             (gradient,) = self.ops.gradients(loss, [self.weights])
         rates = Rates(lr=0.3, decay=0.0)
         self.ops.primitives.adam(self.weights, gradient, self.mean, self.square, self.draw.clock, rates, self.penalty)

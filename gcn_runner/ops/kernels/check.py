@@ -9,10 +9,10 @@ from gcn_runner.ops.dropout import WORD_COUNT, Draw, Dropout
 from gcn_runner.ops.kernels.host import Kernels
 from gcn_runner.ops.kernels.workspace import Workspace
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import Affine, Gate, Primitives, Rates
+from gcn_runner.ops.primitives import Affine, Finish, Gate, Primitives, Rates
 from gcn_runner.ops.twins import Twins
 
-SEEDS = 2
+SEEDS = 3
 NODES = 70
 WIDTHS = (7, 24, 83)  # each takes vectors of another length, and leaves the last one partly filled
 ORDER = 2
@@ -54,6 +54,8 @@ def _results(primitives: Primitives, width: int) -> list[Tensor]:
     z = random(SEEDS, NODES, 1, width)
     coefs = random(SEEDS, ORDER + 1, 1, width)
     factors = random(SEEDS, width)
+    square_matrices = random(SEEDS, width, width)
+    finish = Finish(y=y, c=factors, gate=gate)
     labels = torch.arange(NODES) % width
     shares = torch.ones(NODES)
     weights = random(SEEDS, NODES, width)
@@ -69,7 +71,9 @@ def _results(primitives: Primitives, width: int) -> list[Tensor]:
         return [
             product,
             primitives.sparse_product_t(saved, y),
+            primitives.sparse_product(matrix, x, None, finish)[0],
             primitives.matmul(x, y.mT),
+            primitives.matmul(x, square_matrices, finish),
             primitives.matmul(x.mT, y),
             primitives.combine(Affine(NODES, x=x, a=factors, y=y, b=0.5, c=factors), gate),
             primitives.combine(Affine(NODES, x), gate),

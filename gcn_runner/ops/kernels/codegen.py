@@ -114,9 +114,9 @@ def store_first_lanes(builder: Any, address: Any, vector: Any, count: Any) -> No
         half //= 2
 
 
-def prefetch_address(builder: Any, address: Any) -> None:
-    for_reading = I32(0)
+def prefetch_address(builder: Any, address: Any, for_writing: bool = False) -> None:
+    """A line that is fetched for writing is also taken from the other cores' caches."""
     into_nearest_cache = I32(3)
     as_data = I32(1)
     pointer = builder.bitcast(address, BYTE.as_pointer())
-    call_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, for_reading, into_nearest_cache, as_data)
+    call_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, I32(int(for_writing)), into_nearest_cache, as_data)

@@ -1,8 +1,4 @@
-"""Keyed randomness inside the kernels, a vector at a time. `ops/dropout.py` defines it.
-
-A kernel gets a dropout as the `keys` and `clock` of its draw, its `site`, and its thresholds for single values and
-for whole rows. An empty `keys` means no dropout.
-"""
+"""Keyed randomness inside the kernels, a vector at a time. `ops/dropout.py` defines it."""
 
 from typing import Any, NamedTuple
 
@@ -19,6 +15,16 @@ from gcn_runner.ops.kernels.compiling import Integers1, Integers2, Words1, helpe
 from gcn_runner.ops.kernels.simd import LANES
 
 TABLE_LANES = 8  # lanes whose order one row of the table gives, so that their mask is a byte
+
+
+class Dropping(NamedTuple):
+    """A dropout as the kernels take it, with thresholds for single values and for whole rows. No keys, no dropout."""
+
+    keys: Words1
+    clock: Integers1
+    site: int = 0
+    value_threshold: int = 0
+    row_threshold: int = 0
 
 
 class Rule(NamedTuple):
@@ -44,18 +50,20 @@ def _key_at(keys: Words1, clock: Integers1, site: int, seed: int) -> int:
 
 
 @helper
-def seed_rule(keys: Words1, clock: Integers1, site: int, value_threshold: int, row_threshold: int, seed: int) -> Rule:
+def seed_rule(dropping: Dropping, seed: int) -> Rule:
     key = 0
-    if len(keys) > 0:
-        key = _key_at(keys, clock, site, seed)
-    scale = 1 / (1 - value_threshold / WORD_COUNT) / (1 - row_threshold / WORD_COUNT)
-    return Rule(np.uint32(key), np.uint32(value_threshold), np.float32(scale))
+    if len(dropping.keys) > 0:
+        key = _key_at(dropping.keys, dropping.clock, dropping.site, seed)
+    scale = 1 / (1 - dropping.value_threshold / WORD_COUNT) / (1 - dropping.row_threshold / WORD_COUNT)
+    return Rule(np.uint32(key), np.uint32(dropping.value_threshold), np.float32(scale))
 
 
 @helper
-def row_stays(keys: Words1, clock: Integers1, row_threshold: int, seed: int, node: int) -> bool:
-    key = _key_at(keys, clock, NODE_SITE, seed)
-    return _mix(_mix(node) ^ key) >= row_threshold
+def row_stays(dropping: Dropping, seed: int, node: int) -> bool:
+    if dropping.row_threshold == 0:
+        return True
+    key = _key_at(dropping.keys, dropping.clock, NODE_SITE, seed)
+    return _mix(_mix(node) ^ key) >= dropping.row_threshold
 
 
 @kernel
@@ -76,7 +84,8 @@ def drop_lanes(_: Any, x_type: Any, position_type: Any, key_type: Any, threshold
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x, position, key, threshold = args
-        positions = builder.add(codegen.splat(builder, position, LANES), codegen.lane_numbers(LANES))
+        lanes = x_type.lanes
+        positions = builder.add(codegen.splat(builder, position, lanes), codegen.lane_numbers(lanes))
         stays = _lanes_that_stay(builder, _mix_lanes(builder, positions), key, threshold)
         return builder.select(stays, x, codegen.zero_of(x.type))
 
@@ -169,13 +178,15 @@ def _load_present(builder: Any, address: Any, present: Any, item_type: Any) -> A
 
 
 def _mix_lanes(builder: Any, words: Any) -> Any:
+    lanes = words.type.count
     for shift, multiplier in ROUNDS:
-        shifted = builder.lshr(words, words.type([shift] * LANES))
-        words = builder.mul(builder.xor(words, shifted), words.type([multiplier] * LANES))
+        shifted = builder.lshr(words, words.type([shift] * lanes))
+        words = builder.mul(builder.xor(words, shifted), words.type([multiplier] * lanes))
     return words
 
 
 def _lanes_that_stay(builder: Any, codes: Any, key: Any, threshold: Any) -> Any:
     """The mask of mix(code ^ key) >= threshold."""
-    hashes = _mix_lanes(builder, builder.xor(codes, codegen.splat(builder, key, LANES)))
-    return builder.icmp_unsigned(">=", hashes, codegen.splat(builder, threshold, LANES))
+    lanes = codes.type.count
+    hashes = _mix_lanes(builder, builder.xor(codes, codegen.splat(builder, key, lanes)))
+    return builder.icmp_unsigned(">=", hashes, codegen.splat(builder, threshold, lanes))

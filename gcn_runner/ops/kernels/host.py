@@ -9,18 +9,23 @@ from torch import Tensor, from_numpy
 
 from gcn_runner.ops.dropout import Draw, Dropout, threshold
 from gcn_runner.ops.kernels import dense, dropping, learning, pointwise, recurrence, sparse
-from gcn_runner.ops.kernels.compiling import Csr
+from gcn_runner.ops.kernels.compiling import CsrBatch
+from gcn_runner.ops.kernels.dropping import Dropping
+from gcn_runner.ops.kernels.pointwise import Finishing
 from gcn_runner.ops.kernels.simd import DOUBLE_LANES, LANES, QUADRUPLE_LANES
 from gcn_runner.ops.kernels.workspace import Workspace, array_of
 from gcn_runner.ops.operands import Sparse
-from gcn_runner.ops.primitives import OPEN, Affine, Factor, Gate, Rates, T
+from gcn_runner.ops.primitives import AS_IT_IS, OPEN, Affine, Factor, Finish, Gate, Rates, T
 from gcn_runner.ops.replay.tape import Tape
 
 ABSENT = np.empty((0, 0, 0), np.float32)  # an operand that is left out
 PANEL = 2**16  # floats of a product's right factor that stay in the cache while its left one streams by
 FEWEST_BLOCK_ROWS = 64  # of that right factor
+SEGMENTS = 8  # into which a long sum of a small product is cut, so that each thread reads only its own rows
+LONG_SUM = 2048  # terms
 REUSE = 8  # reads of each row of a dense factor, from which a copy of it pays
 SUMMED_ROWS = 64  # sums go by blocks of rows, so that they round little, and alike on any number of threads
+SCORED_ROWS = 512
 
 # What the kernels take for one number, in the time of a dense product's multiply-add
 SPARSE_COST = 2
@@ -30,27 +35,15 @@ COMBINE_COST = 16
 RANDOM_COST = 32
 COPY_COST = 32
 ADAM_COST = 32
-CROSS_ENTROPY_COST = 200
+CROSS_ENTROPY_COST = 100
 DISAGREEMENT_COST = 400
-
-
-class _DropoutArguments(NamedTuple):
-    """A dropout as the kernels take it."""
-
-    keys: np.ndarray
-    clock: np.ndarray
-    site: int = 0
-    value_threshold: int = 0
-    row_threshold: int = 0
 
 
 class _RecurrenceArguments(NamedTuple):
     """What the recurrence and its transpose both take first."""
 
     parts: int
-    indptr: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
+    operators: CsrBatch
     sizes: np.ndarray
     coefs: np.ndarray
     lanes: int
@@ -60,12 +53,14 @@ class _RecurrenceArguments(NamedTuple):
 class _Thinned(NamedTuple):
     """Each seed's dropout(X), kept for the product with its transpose."""
 
-    batch: Csr
+    batch: CsrBatch
     features: int
     parts: int
 
 
-NO_DROPOUT = _DropoutArguments(keys=np.empty(0, np.uint32), clock=np.zeros(1, np.int64))
+NO_DROPOUT = Dropping(keys=np.empty(0, np.uint32), clock=np.zeros(1, np.int64))
+NO_FACTORS = np.empty((0, 0), np.float32)
+NO_FINISHING = Finishing(NO_FACTORS, ABSENT, NO_FACTORS, NO_FACTORS, 0, ABSENT, OPEN.nodes, NO_DROPOUT)
 
 
 class Kernels:
@@ -77,7 +72,9 @@ class Kernels:
         self._parts = workspace.parts
         self._run = workspace.run
 
-    def sparse_product(self, x: Sparse, w: Tensor, dropout: Dropout | None) -> tuple[Tensor, Sparse | _Thinned]:
+    def sparse_product(
+        self, x: Sparse, w: Tensor, dropout: Dropout | None, finish: Finish = AS_IT_IS
+    ) -> tuple[Tensor, Sparse | _Thinned]:
         seeds, features, width = w.shape
         rows = len(x.nodes)
         entries = x.matrix.nnz
@@ -87,21 +84,29 @@ class Kernels:
         out = self._empty(seeds, rows, width)
         only_a_strip_is_cached = features * sparse.STRIP < sparse.CACHED < features * width
         if only_a_strip_is_cached and entries > REUSE * features:
+            finishing = NO_FINISHING
             panels = self._empty(parts, features, sparse.STRIP)
-            self._run(sparse.product_by_strips, parts, *batch, _array(w), panels, out)
+            self._run(sparse.product_by_strips, parts, batch, _array(w), panels, out)
         else:
-            self._run(sparse.product, parts, *batch, _array(w), out)
+            finishing = _finishing_in_place(finish, seeds)
+            self._run(sparse.product, parts, batch, _array(w), finishing, out)
         saved = x if dropout is None else _Thinned(batch, features, parts)
-        return from_numpy(out), saved
+        return self._finished(from_numpy(out), finish, finishing), saved
 
-    def _thin(self, x: Sparse, dropout: Dropout, seeds: int, parts: int) -> Csr:
+    def _finished(self, product: Tensor, finish: Finish, done: Finishing) -> Tensor:
+        """A finish that the product's kernel has not `done` takes a pass of its own."""
+        if finish.does_nothing or done is not NO_FINISHING:
+            return product
+        return self.combine(finish.terms(product), finish.gate)
+
+    def _thin(self, x: Sparse, dropout: Dropout, seeds: int, parts: int) -> CsrBatch:
         room = x.matrix.nnz + LANES  # entries are written a vector at a time
-        kept = Csr(
+        kept = CsrBatch(
             indptr=self._empty(seeds, len(x.nodes) + 1, dtype=np.uint32),
             indices=self._empty(seeds, room, dtype=np.uint32),
             values=self._empty(seeds, room),
         )
-        self._run(sparse.thin, min(parts, seeds), *_batch(x), x.codes, x.nodes, *_dropout_arguments(dropout), *kept)
+        self._run(sparse.thin, min(parts, seeds), _batch(x), x.codes, x.nodes, _dropping(dropout), kept)
         return kept
 
     def sparse_product_t(self, saved: Sparse | _Thinned, g: Tensor) -> Tensor:
@@ -113,22 +118,28 @@ class Kernels:
         parts = min(saved.parts, seeds * strips)
         out = self._empty(seeds, saved.features, width)
         panels = self._empty(parts, saved.features, sparse.STRIP) if strips > 1 else ABSENT
-        self._run(sparse.product_t, parts, *saved.batch, _array(g), panels, out)
+        self._run(sparse.product_t, parts, saved.batch, _array(g), panels, out)
         return from_numpy(out)
 
-    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+    def matmul(self, a: Tensor, b: Tensor, finish: Finish = AS_IT_IS) -> Tensor:
         left = array_of(a)
         right = self._in_order(array_of(b))
         _, rows, _ = left.shape
         seeds, depth, width = right.shape
         panel_width = math.ceil(width / QUADRUPLE_LANES) * QUADRUPLE_LANES
         block_rows = min(depth, _block_rows(left, panel_width))
+        is_long_sum = _is_transposed(left) and depth >= max(LONG_SUM, SEGMENTS * rows)
+        segments = SEGMENTS if is_long_sum else 1
+        finishing = NO_FINISHING if is_long_sum else _finishing_in_place(finish, seeds)
 
-        out = self._empty(seeds, rows, width)
+        out = self._empty(seeds, segments, rows, width)
         parts = self._parts(seeds * rows * depth * max(width, LANES))
         panels = self._empty(parts, block_rows * panel_width)
-        self._run(dense.matmul, parts, left, right, block_rows, panels, out)
-        return from_numpy(out)
+        self._run(dense.matmul, parts, left, right, block_rows, panels, finishing, out)
+        product = from_numpy(out)
+        if is_long_sum:
+            product = self.column_sums(product.flatten(2))
+        return self._finished(product.view(seeds, rows, width), finish, finishing)
 
     def _in_order(self, array: np.ndarray) -> np.ndarray:
         if array.flags.c_contiguous:
@@ -139,16 +150,9 @@ class Kernels:
 
     def combine(self, terms: Affine, gate: Gate = OPEN, sign: Tensor | None = None) -> Tensor:
         x = _array(terms.x)
-        y = _array(terms.y)
-        a = _factors(terms.a, default=1)
-        b = _factors(terms.b, default=1)
-        c = _factors(terms.c, default=0)
-        dropout = _dropout_arguments(gate.dropout)
-        seeds = max(len(operand) for operand in (x, y, a, b, c, dropout.keys))
-
-        out = self._empty(seeds, terms.rows, x.shape[2])
-        parts = self._parts(COMBINE_COST * out.size)
-        self._run(pointwise.combine, parts, x, a, y, b, c, int(gate.relu), _array(sign), gate.nodes, *dropout, out)
+        finishing = _finishing(Finish(terms.a, terms.y, terms.b, terms.c, gate), sign)
+        out = self._empty(max(len(x), _seeds_of(finishing)), terms.rows, x.shape[2])
+        self._run(pointwise.combine, self._parts(COMBINE_COST * out.size), x, finishing, out)
         return from_numpy(out)
 
     def column_sums(self, x: Tensor, y: Tensor | None = None, centre: Tensor | None = None) -> Tensor:
@@ -163,11 +167,13 @@ class Kernels:
         return from_numpy(sums)[:, 0]
 
     def clenshaw(self, operator: Sparse, sizes: Sequence[int], z: Tensor, coefs: Tensor) -> Tensor:
-        seeds, _, _, width = z.shape
+        seeds, rows, terms, width = z.shape
         signals = _array(z)
         out = self._empty(seeds, sizes[0], width)
         arguments = self._recurrence_arguments(operator, sizes, coefs, seeds, width)
-        self._run(recurrence.clenshaw, *arguments, signals.reshape(seeds, -1, width), out)
+        rereads_distant_rows = terms == 1 and width > 2 * arguments.lanes  # every step reads the same strip of z
+        panels = self._empty(arguments.parts, rows, arguments.lanes) if rereads_distant_rows else ABSENT
+        self._run(recurrence.clenshaw, *arguments, signals.reshape(seeds, -1, width), panels, out)
         return from_numpy(out)
 
     def clenshaw_t(
@@ -195,17 +201,25 @@ class Kernels:
         entries = int(operator.matrix.indptr[rows])
         parts = min(tasks, self._parts(RECURRENCE_COST * tasks * lanes * hops * entries))
         scratch = self._empty(parts, recurrence.SCRATCH_SIGNALS, (rows + 1) * lanes)
-        return _RecurrenceArguments(parts, *_batch(operator), np.array(sizes, np.int64), _array(coefs), lanes, scratch)
+        return _RecurrenceArguments(parts, _batch(operator), np.array(sizes, np.int64), _array(coefs), lanes, scratch)
 
     def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         values = _array(logits)
-        seeds = len(values)
-        loss = self._empty(seeds)
-        correct = self._empty(seeds)
+        seeds, rows, _ = values.shape
+        blocks = math.ceil(rows / SCORED_ROWS)
+        losses = self._empty(seeds, blocks, 1)
+        correct = self._empty(seeds, blocks, 1)
         gradient = self._empty(*values.shape)
-        parts = min(seeds, self._parts(CROSS_ENTROPY_COST * values.size))
-        self._run(learning.cross_entropy, parts, values, _array(labels), _array(shares), loss, correct, gradient)
-        return from_numpy(loss), from_numpy(correct), from_numpy(gradient)
+        parts = min(blocks, self._parts(CROSS_ENTROPY_COST * values.size))
+        arrays = (values, _array(labels), _array(shares), SCORED_ROWS, losses, correct, gradient)
+        self._run(learning.cross_entropy, parts, *arrays)
+        return self._total(losses), self._total(correct), from_numpy(gradient)
+
+    def _total(self, column: np.ndarray) -> Tensor:
+        """`[S]`, from `[S, rows, 1]`."""
+        if column.shape[1] == 1:
+            return from_numpy(column)[:, 0, 0]
+        return self.column_sums(from_numpy(column))[:, 0]
 
     def disagreement(self, logits: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
         values = _array(logits)
@@ -215,8 +229,7 @@ class Kernels:
         parts = self._parts(DISAGREEMENT_COST * values.size)
         scratch = self._empty(parts, outputs + DOUBLE_LANES)  # each part on cache lines of its own
         self._run(learning.disagreement, parts, values, _real(temperature), scratch, node_losses, gradient)
-        loss = self.column_sums(from_numpy(node_losses))[:, 0]
-        return loss, from_numpy(gradient)
+        return self._total(node_losses), from_numpy(gradient)
 
     def random_words(self, draw: Draw, site: int, positions: np.ndarray) -> Tensor:
         out = self._empty(len(draw.keys), len(positions), dtype=np.int64)
@@ -265,10 +278,36 @@ def _factors(factor: Factor, default: float) -> np.ndarray:
     return np.full((1, 1), default if factor is None else factor, np.float32)
 
 
-def _dropout_arguments(dropout: Dropout | None) -> _DropoutArguments:
+def _finishing(finish: Finish, sign: Tensor | None = None) -> Finishing:
+    return Finishing(
+        a=_factors(finish.a, default=1),
+        y=_array(finish.y),
+        b=_factors(finish.b, default=1),
+        c=_factors(finish.c, default=0),
+        relu=int(finish.gate.relu),
+        sign=_array(sign),
+        nodes=finish.gate.nodes,
+        dropping=_dropping(finish.gate.dropout),
+    )
+
+
+def _finishing_in_place(finish: Finish, seeds: int) -> Finishing:
+    """None can be done in a product that all seeds share, if each seed finishes it in its own way."""
+    if finish.does_nothing:
+        return NO_FINISHING
+    finishing = _finishing(finish)
+    return finishing if _seeds_of(finishing) <= seeds else NO_FINISHING
+
+
+def _seeds_of(finishing: Finishing) -> int:
+    operands = (finishing.a, finishing.y, finishing.b, finishing.c, finishing.dropping.keys)
+    return max(len(operand) for operand in operands)
+
+
+def _dropping(dropout: Dropout | None) -> Dropping:
     if dropout is None:
         return NO_DROPOUT
-    return _DropoutArguments(
+    return Dropping(
         keys=dropout.draw.keys,
         clock=dropout.draw.clock,
         site=dropout.site,
@@ -277,20 +316,23 @@ def _dropout_arguments(dropout: Dropout | None) -> _DropoutArguments:
     )
 
 
-def _batch(x: Sparse) -> Csr:
+def _batch(x: Sparse) -> CsrBatch:
     """A batch of one matrix, which all seeds share."""
     if "kernels" not in x.prepared:
         indptr = x.matrix.indptr.astype(np.int32, copy=False).view(np.uint32)
         indices = x.matrix.indices.astype(np.int32, copy=False).view(np.uint32)
         values = x.matrix.data.astype(np.float32, copy=False)
-        x.prepared["kernels"] = Csr(indptr[None], indices[None], values[None])
+        x.prepared["kernels"] = CsrBatch(indptr[None], indices[None], values[None])
     return x.prepared["kernels"]
+
+
+def _is_transposed(matrices: np.ndarray) -> bool:
+    return matrices.strides[2] != matrices.itemsize
 
 
 def _block_rows(left: np.ndarray, panel_width: int) -> int:
     """How many rows of a product's right factor to take at a time."""
     _, rows, _ = left.shape
-    is_transposed = left.strides[2] != left.itemsize
-    if is_transposed:  # it is read down its columns, so a block of it has to stay in the cache too
+    if _is_transposed(left):  # it is read down its columns, so a block of it has to stay in the cache too
         return max(FEWEST_BLOCK_ROWS, PANEL // 2 // (panel_width + rows))
     return max(FEWEST_BLOCK_ROWS, PANEL // panel_width)

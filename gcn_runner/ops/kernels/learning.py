@@ -1,27 +1,98 @@
 """Kernels for the losses and the optimizer."""
 
+import math
+
 import numpy as np
 
-from gcn_runner.ops.kernels.compiling import Floats1, Floats2, Floats3, Floats4, Integers1, Real, helper, kernel, share
-from gcn_runner.ops.kernels.simd import QUADRUPLE_LANES, fma, load, total, zeros
+from gcn_runner.ops.kernels.compiling import (
+    Floats1,
+    Floats2,
+    Floats3,
+    Floats4,
+    Integers1,
+    Real,
+    helper,
+    kernel,
+    share,
+    subroutine,
+)
+from gcn_runner.ops.kernels.simd import EXPONENT_BIAS, QUADRUPLE_LANES, fma, load, power_of_two, total, zeros
 from gcn_runner.ops.primitives import BETA1, BETA2, EPSILON
+
+LOG2_E = np.float32(math.log2(math.e))
+LN2_LEADING = np.float32(355 / 512)  # its products with exponents are exact
+LN2_REST = np.float32(math.log(2) - 355 / 512)
+LOWEST_EXPONENT = np.float32(-EXPONENT_BIAS * math.log(2))  # whose exponential counts as 0
+TAYLOR = tuple(np.float32(1 / math.factorial(k)) for k in reversed(range(8)))
 
 
 @helper
-def _exponentials(logits: Floats1, p: Floats1) -> tuple[int, np.float32]:
-    """Fill p with exp(logits - their maximum). Returns the maximum's index, and the sum of p."""
-    top_index = 0
+def _exp(x: np.float32) -> np.float32:
+    """eˣ = 2ⁿ eʳ, for x = n ln 2 + r ≤ 0. Unlike the C library's, it lets a loop run on vectors. A NaN gets through."""
+    if x < LOWEST_EXPONENT:
+        x = LOWEST_EXPONENT
+    n = np.floor(x * LOG2_E + np.float32(0.5))
+    r = x - n * LN2_LEADING - n * LN2_REST
+    series = np.float32(0)
+    for coefficient in TAYLOR:
+        series = series * r + coefficient
+    exponent = np.int32(0) if np.isnan(n) else np.int32(n)
+    return series * power_of_two(exponent)
+
+
+@helper
+def _top_index(logits: Floats1) -> np.uint64:
+    top_index = np.uint64(0)
     top = logits[0]
-    for c in range(1, len(logits)):
+    for c in range(np.uint64(1), np.uint64(len(logits))):
         logit = logits[c]
         if logit > top:
-            top_index = c
+            top_index = np.uint64(c)
             top = logit
+    return top_index
+
+
+@helper
+def _exponentials(logits: Floats1, p: Floats1) -> np.float32:
+    """Fill p with exp(logits - their maximum), and return its sum."""
+    top = logits[_top_index(logits)]
     norm = np.float32(0)
     for c in range(len(logits)):
-        p[c] = np.exp(logits[c] - top)
+        p[c] = _exp(logits[c] - top)
         norm += p[c]
-    return top_index, norm
+    return norm
+
+
+@subroutine
+def _cross_entropy_of_rows(
+    logits: Floats2, labels: Integers1, shares: Floats1, start: int, stop: int, gradient: Floats2
+) -> tuple[float, int]:
+    """The loss of some rows, and how many are right. Their exponentials are taken in one loop."""
+    outputs = np.uint64(logits.shape[1])
+    loss = 0.0
+    correct = 0
+    for row in range(np.uint64(start), np.uint64(stop)):
+        top_index = _top_index(logits[row])
+        top = logits[row, top_index]
+        for c in range(outputs):
+            gradient[row, c] = logits[row, c] - top
+        loss -= np.float64(shares[row]) * gradient[row, np.uint64(labels[row])]
+        correct += int(np.int64(top_index) == labels[row])
+
+    values = gradient.flat
+    for i in range(np.uint64(start) * outputs, np.uint64(stop) * outputs):
+        values[i] = _exp(values[i])
+
+    for row in range(np.uint64(start), np.uint64(stop)):
+        norm = np.float32(0)
+        for c in range(outputs):
+            norm += gradient[row, c]
+        factor = shares[row] / norm
+        for c in range(outputs):
+            gradient[row, c] *= factor
+        gradient[row, np.uint64(labels[row])] -= shares[row]
+        loss += np.float64(shares[row]) * np.log(norm)
+    return loss, correct
 
 
 @kernel
@@ -31,34 +102,25 @@ def cross_entropy(
     logits: Floats3,
     labels: Integers1,
     shares: Floats1,
-    loss: Floats1,
-    correct: Floats1,
+    block_rows: int,
+    losses: Floats3,
+    correct: Floats3,
     gradient: Floats3,
 ) -> None:
-    """loss[S] = Σ_i shares_i · -log p_i(label_i), where p_i is the softmax of row i of `logits[S, rows, outputs]`.
+    """losses[S, blocks, 1] = Σ_i shares_i · -log p_i(label_i), over the rows i in each block of `logits`.
 
-    Row i of the gradient is shares_i · (p_i - onehot(label_i)). `correct[S]` counts the rows that peak at their label.
+    p_i is the softmax of row i, and that row of the gradient is shares_i · (p_i - onehot(label_i)). `correct` counts
+    the rows that peak at their label.
     """
-    seeds, rows, outputs = logits.shape
-    first_seed, stop_seed = share(part, parts, seeds)
-    for seed in range(first_seed, stop_seed):
-        seed_loss = 0.0
-        seed_correct = 0
-        for row in range(rows):
-            row_logits = logits[seed, row]
-            row_gradient = gradient[seed, row]
-            label = labels[row]
-            top_index, norm = _exponentials(row_logits, row_gradient)
-            factor = shares[row] / norm
-            for c in range(outputs):
-                row_gradient[c] *= factor
-            row_gradient[label] -= shares[row]
-
-            row_loss = np.log(norm) + (row_logits[top_index] - row_logits[label])
-            seed_loss += np.float64(shares[row]) * row_loss
-            seed_correct += int(top_index == label)
-        loss[seed] = seed_loss
-        correct[seed] = seed_correct
+    seeds, rows, _ = logits.shape
+    first_block, stop_block = share(part, parts, losses.shape[1])
+    for seed in range(seeds):
+        for block in range(first_block, stop_block):
+            start = block * block_rows
+            stop = min(start + block_rows, rows)
+            loss, count = _cross_entropy_of_rows(logits[seed], labels, shares, start, stop, gradient[seed])
+            losses[seed, block, 0] = loss
+            correct[seed, block, 0] = count
 
 
 @helper
@@ -93,7 +155,7 @@ def disagreement(
             top = np.float32(0)
             for sample in range(samples):
                 p = gradient[seed, sample, row]  # it holds p until q is known
-                _, norm = _exponentials(logits[seed, sample, row], p)
+                norm = _exponentials(logits[seed, sample, row], p)
                 factor = np.float32(1) / norm
                 for c in range(outputs):
                     p[c] *= factor

@@ -4,147 +4,131 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcn_runner.ops.kernels.compiling import Floats2, Floats3, Integers1, Words1, helper, kernel, of_seed, share
-from gcn_runner.ops.kernels.dropping import Rule, drop_lanes, row_stays, seed_rule
+from gcn_runner.ops.kernels.compiling import Floats2, Floats3, Integers1, helper, kernel, of_seed, share, subroutine
+from gcn_runner.ops.kernels.dropping import Dropping, drop_lanes, row_stays, seed_rule
 from gcn_runner.ops.kernels.simd import (
-    AHEAD,
     DOUBLE_LANES,
     LANES,
+    QUADRUPLE_LANES,
     add,
     by_channel,
     fma,
+    lanes_of,
     load,
     prefetch,
+    prefetch_to_write,
     store,
     subtract,
     where_positive,
     zeros,
 )
 
-BLOCK_FLOATS = 512  # in a block of rows that stays in the cache while its strips take turns
+BLOCK_FLOATS = 2048  # in a block of rows that stays in the nearest cache while its strips take turns
+FEWEST_BLOCK_ROWS = 8
 
 
-class _Operands(NamedTuple):
-    """One seed's arrays."""
+class Finishing(NamedTuple):
+    """x ↦ dropout(ReLU(a ⊙ x + b ⊙ y + c)), where row i is node `nodes[i]`. `Primitives.combine` explains `sign`."""
 
-    x: np.ndarray
-    y: np.ndarray
-    sign: np.ndarray
-    nodes: np.ndarray
-    out: np.ndarray
+    a: Floats2
+    y: Floats3
+    b: Floats2
+    c: Floats2
+    relu: int
+    sign: Floats3
+    nodes: Integers1
+    dropping: Dropping
 
 
-class _Strip(NamedTuple):
-    """LANES columns of the rows from `start` to `stop`, with the vectors of factors for those columns."""
+class _Block(NamedTuple):
+    """Some rows of one seed. If it `is_streamed`, its x and its result are not yet in the cache."""
 
+    seed: int
     start: int
     stop: int
-    column: int
-    rows_ahead: int  # to prefetch
-    a: Any
-    b: Any
-    c: Any
+    is_streamed: bool
 
 
 @helper
-def _combine_strip(
-    operands: _Operands, strip: _Strip, rule: Rule, only_x: bool, signed: bool, rectifies: bool, drops: bool
-) -> None:
-    """With `only_x`, there is no y, and x has all the rows."""
-    x, y, sign, nodes, out = operands
-    column = strip.column
-    zero = zeros(LANES)
-    for row in range(strip.start, strip.stop):
-        later_row = row + strip.rows_ahead
-        prefetch(x, later_row, column)
-        prefetch(out, later_row, column)
-        values = strip.c
-        if only_x or row < len(x):
-            values = fma(strip.a, load(x, row, column, zero), values)
-        if not only_x and row < len(y):
-            prefetch(y, later_row, column)
-            values = fma(strip.b, load(y, row, column, zero), values)
-        if signed:
-            prefetch(sign, later_row, column)
+def _finish_strip(finishing: Finishing, block: _Block, x: Floats2, column: int, out: Floats2, zero: Any) -> None:
+    seed, start, stop, is_streamed = block
+    y = of_seed(finishing.y, seed)
+    sign = of_seed(finishing.sign, seed)
+    a = by_channel(finishing.a, seed % len(finishing.a), column, zero)
+    b = by_channel(finishing.b, seed % len(finishing.b), column, zero)
+    c = by_channel(finishing.c, seed % len(finishing.c), column, zero)
+    rule = seed_rule(finishing.dropping, seed)
+    lines = range(column, column + lanes_of(zero), LANES)
+
+    for row in range(start, stop):
+        row_of_next_block = row + stop - start
+        if is_streamed:
+            for line in lines:
+                prefetch(x, row_of_next_block, line)
+                prefetch_to_write(out, row_of_next_block, line)
+        values = c
+        if row < len(x):
+            values = fma(a, load(x, row, column, zero), values)
+        if row < len(y):
+            for line in lines:
+                prefetch(y, row_of_next_block, line)
+            values = fma(b, load(y, row, column, zero), values)
+        if len(sign) > 0:
+            for line in lines:
+                prefetch(sign, row_of_next_block, line)
             values = where_positive(load(sign, row, column, zero), values)
         else:
-            if rectifies:
+            if finishing.relu:
                 values = where_positive(values, values)
-            if drops:
-                position = nodes[np.uint64(row)] * out.shape[1] + column
+            if rule.threshold > 0:
+                position = finishing.nodes[np.uint64(row)] * out.shape[1] + column
                 values = drop_lanes(values, position, rule.key, rule.threshold)
         store(out, row, column, fma(rule.scale, values, zero))
 
 
+@subroutine
+def _finish_block(finishing: Finishing, block: _Block, x: Floats2, out: Floats2) -> None:
+    """x may be `out` itself. It is zero past its rows, as y is."""
+    width = out.shape[1]
+    column = 0
+    while column < width:
+        if width - column > DOUBLE_LANES:
+            _finish_strip(finishing, block, x, column, out, zeros(QUADRUPLE_LANES))
+            column += QUADRUPLE_LANES
+        else:
+            _finish_strip(finishing, block, x, column, out, zeros(LANES))
+            column += LANES
+
+    if finishing.dropping.row_threshold == 0 or len(finishing.sign) > 0:
+        return
+    for row in range(block.start, block.stop):
+        if not row_stays(finishing.dropping, block.seed, finishing.nodes[row]):
+            for column in range(0, width, LANES):
+                store(out, row, column, zeros(LANES))
+
+
 @helper
-def _clear_row(out: Floats2, row: int) -> None:
-    for column in range(0, out.shape[1], LANES):
-        store(out, row, column, zeros(LANES))
+def finish_in_place(finishing: Finishing, seed: int, start: int, stop: int, out: Floats2) -> None:
+    """For rows of a product that are still in the cache. A finishing with no `a` is none."""
+    if len(finishing.a) > 0:
+        _finish_block(finishing, _Block(seed, start, stop, is_streamed=False), out, out)
+
+
+@helper
+def rows_in_block(width: int) -> int:
+    return max(FEWEST_BLOCK_ROWS, BLOCK_FLOATS // width)
 
 
 @kernel
-def combine(
-    part: int,
-    parts: int,
-    x: Floats3,
-    a: Floats2,
-    y: Floats3,
-    b: Floats2,
-    c: Floats2,
-    relu: int,
-    sign: Floats3,
-    nodes: Integers1,
-    keys: Words1,
-    clock: Integers1,
-    site: int,
-    value_threshold: int,
-    row_threshold: int,
-    out: Floats3,
-) -> None:
-    """out[S, rows, width] = dropout(ReLU(a ⊙ x + b ⊙ y + c)). `Primitives.combine` says what a `sign` does."""
+def combine(part: int, parts: int, x: Floats3, finishing: Finishing, out: Floats3) -> None:
+    """out[S, rows, width] is the finished x."""
     seeds, rows, width = out.shape
     first_row, stop_row = share(part, parts, rows)
-    zero = zeros(LANES)
-    only_x = len(y) == 0 and rows <= x.shape[1]
-    signed = len(sign) > 0
-    rectifies = relu > 0
-    drops_values = value_threshold > 0
-    drops_rows = row_threshold > 0 and not signed
-    block_rows = rows
-    if width > LANES:
-        block_rows = max(2, BLOCK_FLOATS // width)
-
+    block_rows = rows_in_block(width)
     for seed in range(seeds):
-        rule = seed_rule(keys, clock, site, value_threshold, row_threshold, seed)
-        operands = _Operands(of_seed(x, seed), of_seed(y, seed), of_seed(sign, seed), nodes, out[seed])
-        a_row = seed % len(a)
-        b_row = seed % len(b)
-        c_row = seed % len(c)
         for start in range(first_row, stop_row, block_rows):
-            stop = min(start + block_rows, stop_row)
-            for column in range(0, width, LANES):
-                strip = _Strip(
-                    start=start,
-                    stop=stop,
-                    column=column,
-                    rows_ahead=min(block_rows, AHEAD),
-                    a=by_channel(a, a_row, column, zero),
-                    b=by_channel(b, b_row, column, zero),
-                    c=by_channel(c, c_row, column, zero),
-                )
-                # With constant flags, the two commonest cases compile to loops without the tests of the others.
-                if only_x and signed:
-                    _combine_strip(operands, strip, rule, only_x=True, signed=True, rectifies=True, drops=False)
-                elif only_x and rectifies and drops_values:
-                    _combine_strip(operands, strip, rule, only_x=True, signed=False, rectifies=True, drops=True)
-                else:
-                    _combine_strip(
-                        operands, strip, rule, only_x=False, signed=signed, rectifies=rectifies, drops=drops_values
-                    )
-            if drops_rows:
-                for row in range(start, stop):
-                    if not row_stays(keys, clock, row_threshold, seed, nodes[row]):
-                        _clear_row(operands.out, row)
+            block = _Block(seed, start, min(start + block_rows, stop_row), is_streamed=True)
+            _finish_block(finishing, block, of_seed(x, seed), out[seed])
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The Chebyshev recurrence and its transpose, for a symmetric operator L. `Primitives.clenshaw` gives the shapes.
 
 A task takes one seed and a *strip* of 16 or 32 channels through all K steps, so that its signals stay in the cache.
-Each part has three flat `scratch` signals, of one vector for each node and one to spare. Signal k % 2 holds step k.
+Each part has two flat `scratch` signals, of one vector for each node and one to spare. Signal k % 2 holds step k.
 
 A seed's z and dz come with two axes: row `node * M + m` is that node's term m.
 """
@@ -12,15 +12,17 @@ import numpy as np
 
 from gcn_runner.ops.kernels.compiling import (
     Csr,
+    CsrBatch,
     Floats1,
     Floats2,
     Floats3,
     Floats4,
     Integers1,
-    Words2,
     blocks_in,
+    entries_of,
     helper,
     kernel,
+    matrix_of_seed,
     of_seed,
     share,
 )
@@ -35,6 +37,7 @@ from gcn_runner.ops.kernels.simd import (
     load_flat,
     prefetch,
     prefetch_flat,
+    prefetch_to_write,
     store,
     store_flat,
     subtract,
@@ -43,8 +46,8 @@ from gcn_runner.ops.kernels.simd import (
 
 CACHED = 2**17  # floats of a signal that stay in the cache, where asking ahead only costs time
 NEAR_AHEAD = AHEAD // 2
-SCRATCH_SIGNALS = 3
-COPY_OF_Z = 2  # the scratch signal after the two that take turns
+SCRATCH_SIGNALS = 2
+ROWS_AHEAD = 4  # whose neighbours are prefetched
 
 
 class _Task(NamedTuple):
@@ -60,18 +63,16 @@ class _Task(NamedTuple):
 @helper
 def _hop(operator: Csr, row: int, x: Floats1, x_rows: int, zero: Any) -> Any:
     """One row of L x. If it reaches past the `x_rows` rows of x, the next row has to be zero, and stands for them."""
-    indptr, indices, values = operator
     lanes = lanes_of(zero)
-    last_entry = np.uint64(len(indices) - 1)
-    sums = zero
-    for entry in range(np.uint64(indptr[np.uint64(row)]), np.uint64(indptr[np.uint64(row + 1)])):
-        if x_rows * lanes > CACHED:
-            later_entry = min(entry + np.uint64(NEAR_AHEAD), last_entry)
-            later_neighbour = min(np.int64(indices[later_entry]), x_rows)
+    if x_rows * lanes > CACHED:
+        later_row = min(row + ROWS_AHEAD, len(operator.indptr) - 2)
+        for entry in entries_of(operator, later_row):
             for lane in range(0, lanes, LANES):
-                prefetch_flat(x, later_neighbour * lanes + lane)
-        neighbour = min(np.int64(indices[entry]), x_rows)
-        sums = fma(values[entry], load_flat(x, neighbour * lanes, zero), sums)
+                prefetch_flat(x, min(np.int64(operator.indices[entry]), x_rows) * lanes + lane)
+    sums = zero
+    for entry in entries_of(operator, row):
+        neighbour = min(np.int64(operator.indices[entry]), x_rows)
+        sums = fma(operator.values[entry], load_flat(x, neighbour * lanes, zero), sums)
     return sums
 
 
@@ -82,84 +83,88 @@ def _is_used(step_coefs: Floats2, m: int) -> bool:
 
 
 @helper
-def _used_terms(step_coefs: Floats2) -> tuple[int, int]:
-    """The start and the stop of the range of terms outside which a step uses none."""
-    first = len(step_coefs)
-    stop = 0
-    for m in range(len(step_coefs)):
-        if _is_used(step_coefs, m):
-            first = min(first, m)
-            stop = m + 1
-    return first, stop
+def _first_used(step_coefs: Floats2) -> int:
+    """The first term that has a part in a step, or else the last of all."""
+    m = 0
+    while m < len(step_coefs) - 1 and not _is_used(step_coefs, m):
+        m += 1
+    return m
 
 
 @helper
-def _copy_strip(z: Floats2, rows: int, column: int, copy: Floats1, zero: Any) -> None:
-    lanes = lanes_of(zero)
-    for row in range(rows):
-        for lane in range(0, lanes, LANES):
-            prefetch(z, row + NEAR_AHEAD, column + lane)
-        store_flat(copy, row * lanes, load(z, row, column, zero))
+def _load_ahead(z: Floats2, row: int, later_row: int, column: int, zero: Any) -> Any:
+    """A vector of one row, while that of a later row is asked for."""
+    for lane in range(0, lanes_of(zero), LANES):
+        prefetch(z, later_row, column + lane)
+    return load(z, row, column, zero)
 
 
 @helper
-def _clenshaw_strip(task: _Task, z: Floats2, out: Floats2, zero: Any) -> None:
-    """For k from K down, b_k = Σ_m coefs[k, m] ⊙ Z_m + 2 L b_{k+1} - b_{k+2}. The result is b_0, with L for 2 L."""
+def _clenshaw_step(task: _Task, k: int, z: Floats2, z_column: int, zero: Any) -> None:
+    """b_k = Σ_m coefs[k, m] ⊙ Z_m + 2 L b_{k+1} - b_{k+2}, with L for 2 L in b_0. Most steps use one term."""
     operator, sizes, coefs, scratch, column = task
     lanes = lanes_of(zero)
     order = len(sizes) - 1
     terms = coefs.shape[1]
-    copies_z = terms == 1 and out.shape[1] > 2 * lanes  # every step reads the same strip, whose rows lie far apart
-    if copies_z:
-        _copy_strip(z, sizes[order], column, scratch[COPY_OF_Z], zero)
+    b = scratch[k % 2]  # b_{k+2}, which b_k replaces
+    previous = scratch[1 - k % 2]  # b_{k+1}
+    first_term = _first_used(coefs[k])
+    coef = by_channel(coefs[k], first_term, column, zero)
 
-    for k in range(order, -1, -1):
-        b = scratch[k % 2]  # b_{k+2}, which b_k replaces
-        previous = scratch[1 - k % 2]  # b_{k+1}
-        previous_rows = sizes[min(k + 1, order)]
-        hop_factor = np.float32(2 if k > 0 else 1)
-        first_term, stop_term = _used_terms(coefs[k])
-        has_terms = stop_term > 0
-        first_coef = by_channel(coefs[k], first_term, column, zero) if has_terms else zero
+    if k == order:
         for row in range(sizes[k]):
-            value = zero
+            z_row = row * terms + first_term
+            term = _load_ahead(z, z_row, z_row + NEAR_AHEAD * terms, z_column, zero)
+            store_flat(b, row * lanes, fma(coef, term, zero))
+    else:
+        hop_factor = np.float32(2 if k > 0 else 1)
+        previous_rows = sizes[k + 1]
+        for row in range(sizes[k]):
+            z_row = row * terms + first_term
+            value = fma(coef, _load_ahead(z, z_row, z_row + NEAR_AHEAD * terms, z_column, zero), zero)
             if k + 2 <= order:
-                value = subtract(zero, load_flat(b, row * lanes, zero))
-            if k + 1 <= order:
-                value = fma(hop_factor, _hop(operator, row, previous, previous_rows, zero), value)
+                value = subtract(value, load_flat(b, row * lanes, zero))
+            store_flat(b, row * lanes, fma(hop_factor, _hop(operator, row, previous, previous_rows, zero), value))
 
-            if copies_z:
-                value = fma(first_coef, load_flat(scratch[COPY_OF_Z], row * lanes, zero), value)
-            elif has_terms:
-                for lane in range(0, lanes, LANES):
-                    prefetch(z, (row + NEAR_AHEAD) * terms + first_term, column + lane)
-                value = fma(first_coef, load(z, row * terms + first_term, column, zero), value)
-            for m in range(first_term + 1, stop_term):
-                coef = by_channel(coefs[k], m, column, zero)
-                value = fma(coef, load(z, row * terms + m, column, zero), value)
+    for m in range(first_term + 1, terms):
+        if _is_used(coefs[k], m):
+            coef = by_channel(coefs[k], m, column, zero)
+            for row in range(sizes[k]):
+                term = _load_ahead(z, row * terms + m, (row + NEAR_AHEAD) * terms + m, z_column, zero)
+                store_flat(b, row * lanes, fma(coef, term, load_flat(b, row * lanes, zero)))
 
-            if k > 0:
-                store_flat(b, row * lanes, value)
-            else:
-                store(out, row, column, value)
+
+@helper
+def _clenshaw_strip(task: _Task, z: Floats2, panel: Floats2, out: Floats2, zero: Any) -> None:
+    """The steps go from K down, and the result is b_0."""
+    z_column = task.column
+    if len(panel) > 0:
+        for row in range(len(panel)):
+            store(panel, row, 0, _load_ahead(z, row, row + NEAR_AHEAD, z_column, zero))
+        z = panel
+        z_column = 0
+    for k in range(len(task.sizes) - 1, -1, -1):
+        _clenshaw_step(task, k, z, z_column, zero)
+    for row in range(len(out)):
+        prefetch_to_write(out, row + NEAR_AHEAD, task.column)
+        store(out, row, task.column, load_flat(task.scratch[0], row * lanes_of(zero), zero))
 
 
 @kernel
 def clenshaw(
     part: int,
     parts: int,
-    indptr: Words2,
-    indices: Words2,
-    values: Floats2,
+    operators: CsrBatch,
     sizes: Integers1,
     coefs: Floats4,
     lanes: int,
     scratch: Floats3,
     z: Floats3,
+    panels: Floats3,
     out: Floats3,
 ) -> None:
-    """out[S, sizes[0], width] = Σ_k T_k(L) Σ_m coefs[k, m] ⊙ Z_m."""
-    operator = Csr(indptr[0], indices[0], values[0])
+    """out[S, sizes[0], width] = Σ_k T_k(L) Σ_m coefs[k, m] ⊙ Z_m. With `panels`, each part copies its strip of z."""
+    operator = matrix_of_seed(operators, 0)
     seeds, _, width = out.shape
     strips = blocks_in(width, lanes)
     first_task, stop_task = share(part, parts, seeds * strips)
@@ -167,9 +172,9 @@ def clenshaw(
         seed, strip = divmod(number, strips)
         task = _Task(operator, sizes, of_seed(coefs, seed), scratch[part], strip * lanes)
         if lanes == LANES:
-            _clenshaw_strip(task, z[seed], out[seed], zeros(LANES))
+            _clenshaw_strip(task, z[seed], of_seed(panels, part), out[seed], zeros(LANES))
         else:
-            _clenshaw_strip(task, z[seed], out[seed], zeros(DOUBLE_LANES))
+            _clenshaw_strip(task, z[seed], of_seed(panels, part), out[seed], zeros(DOUBLE_LANES))
 
 
 @helper
@@ -205,7 +210,7 @@ def _add_to_dz(task: _Task, k: int, m: int, dz: Floats2, zero: Any) -> None:
     if _is_used(coefs[k], m):
         coef = by_channel(coefs[k], m, column, zero)
         for row in range(sizes[k]):
-            prefetch(dz, (row + AHEAD) * terms + m, column)
+            prefetch_to_write(dz, (row + AHEAD) * terms + m, column)
             so_far = load(dz, row * terms + m, column, zero) if row < written_rows else zero
             store(dz, row * terms + m, column, fma(coef, load_flat(t, row * lanes, zero), so_far))
     elif k == len(sizes) - 1:
@@ -238,9 +243,7 @@ def _clenshaw_t_strip(task: _Task, g: Floats2, z: Floats2, dz: Floats2, dcoefs: 
 def clenshaw_t(
     part: int,
     parts: int,
-    indptr: Words2,
-    indices: Words2,
-    values: Floats2,
+    operators: CsrBatch,
     sizes: Integers1,
     coefs: Floats4,
     lanes: int,
@@ -254,7 +257,7 @@ def clenshaw_t(
 
     Row `k * M + m` of a seed's `dcoefs` is for coefs[k, m]. If that gradient is unwanted, it and z are empty.
     """
-    operator = Csr(indptr[0], indices[0], values[0])
+    operator = matrix_of_seed(operators, 0)
     seeds, _, width = g.shape
     strips = blocks_in(width, lanes)
     first_task, stop_task = share(part, parts, seeds * strips)

@@ -24,6 +24,8 @@ LANES = 16  # floats in a cache line, and in the shortest vector
 DOUBLE_LANES = 2 * LANES
 QUADRUPLE_LANES = 4 * LANES
 WIDEST = QUADRUPLE_LANES if codegen.AVX512 else LANES  # the registers hold six vectors of this length
+EXPONENT_BIAS = 127  # of a float32
+FRACTION_BITS = 23
 AHEAD = 48  # how many entries or rows before their use to prefetch them
 
 
@@ -168,12 +170,25 @@ def prefetch(_: Any, matrix_type: Any, row_type: Any, column_type: Any) -> Any:
 
 
 @intrinsic
+def prefetch_to_write(_: Any, matrix_type: Any, row_type: Any, column_type: Any) -> Any:
+    """As `prefetch`, for a place that is about to be written."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        matrix, row, column = args
+        address = codegen.element_address(context, builder, matrix_type, matrix, row, column)
+        codegen.prefetch_address(builder, address, for_writing=True)
+
+    return types.void(matrix_type, types.intp, types.intp), generate
+
+
+@intrinsic
 def prefetch_flat(_: Any, array_type: Any, index_type: Any) -> Any:
-    """Start to bring `array[index]` into the cache."""
+    """Start to bring `array[index]` into the cache. The array has one axis, whose items may lie apart."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array, index = args
-        codegen.prefetch_address(builder, codegen.item_address(context, builder, array_type, array, index))
+        fields = context.make_array(array_type)(context, builder, array)
+        codegen.prefetch_address(builder, cgutils.get_item_pointer(context, builder, array_type, fields, [index]))
 
     return types.void(array_type, types.intp), generate
 
@@ -217,6 +232,18 @@ def fma(_: Any, factor_type: Any, x_type: Any, y_type: Any) -> Any:
         return codegen.call_llvm(builder, f"fmuladd.{codegen.type_suffix(x.type)}", x.type, factor, x, y)
 
     return x_type(factor_type, x_type, y_type), generate
+
+
+@intrinsic
+def power_of_two(_: Any, exponent_type: Any) -> Any:
+    """2ⁿ as a float32, for a whole n from -126 to 127. It is 0 for n = -127."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (exponent,) = args
+        biased = builder.add(exponent, codegen.I32(EXPONENT_BIAS))
+        return builder.bitcast(builder.shl(biased, codegen.I32(FRACTION_BITS)), codegen.F32)
+
+    return types.float32(types.int32), generate
 
 
 @intrinsic

@@ -1,7 +1,9 @@
-"""Kernels over a batch of CSR matrices X, which comes as `indptr`, `indices` and `values` (see `Csr`).
+"""Kernels over a batch of CSR matrices X.
 
 A wide dense matrix may not fit the cache, though a *strip* of its columns would if their rows lay side by side. So
 `product_by_strips` and `product_t` work on a copy of one strip at a time, a *panel*, of which each part has its own.
+
+Rows are short, and the processor cannot foresee where one ends. So each is walked once, in one plain loop.
 """
 
 from typing import Any
@@ -10,108 +12,80 @@ import numpy as np
 
 from gcn_runner.ops.kernels.compiling import (
     Csr,
+    CsrBatch,
     Floats2,
     Floats3,
     Integers1,
     Words1,
-    Words2,
     blocks_in,
+    entries_of,
     helper,
     kernel,
+    matrix_of_seed,
     share,
+    subroutine,
 )
-from gcn_runner.ops.kernels.dropping import keep_entries, row_stays, seed_rule
+from gcn_runner.ops.kernels.dropping import Dropping, keep_entries, row_stays, seed_rule
+from gcn_runner.ops.kernels.pointwise import Finishing, finish_in_place, rows_in_block
 from gcn_runner.ops.kernels.simd import (
     AHEAD,
     DOUBLE_LANES,
     LANES,
     QUADRUPLE_LANES,
-    WIDEST,
-    add,
     fma,
-    lanes_for,
     lanes_of,
     load,
     prefetch,
+    prefetch_flat,
+    prefetch_to_write,
     store,
     zeros,
 )
+from gcn_runner.ops.primitives import SEEDS_AT_ONCE
 
 CACHED = 2**18  # floats of a dense factor that stay in the cache, where asking ahead only costs time
 STRIP = QUADRUPLE_LANES  # columns
 ROW_COST = 4  # starting a row takes as long as this many entries
 # How far ahead the loops prefetch
 FEWEST_ENTRIES_AHEAD = 4
-WRITTEN_ROWS_AHEAD = 4
-READ_ROWS_AHEAD = 8
-
-ONE = np.uint64(1)
-RUNNING_SUMS = np.uint64(4)  # `_row_times` is written out for this many
+ROWS_AHEAD = 8
+STREAMED_AHEAD = 512  # entries
 
 
 @kernel
 def thin(
-    part: int,
-    parts: int,
-    indptr: Words2,
-    indices: Words2,
-    values: Floats2,
-    codes: Words1,
-    nodes: Integers1,
-    keys: Words1,
-    clock: Integers1,
-    site: int,
-    value_threshold: int,
-    row_threshold: int,
-    kept_indptr: Words2,
-    kept_indices: Words2,
-    kept_values: Floats2,
+    part: int, parts: int, x: CsrBatch, codes: Words1, nodes: Integers1, dropping: Dropping, kept: CsrBatch
 ) -> None:
     """From one matrix X, each seed's dropout(X), which holds only the entries that stay."""
-    source = (indices[0], values[0], codes)
-    drops_rows = row_threshold > 0
-    first_seed, stop_seed = share(part, parts, len(keys))
+    indptr, indices, values = matrix_of_seed(x, 0)
+    source = (indices, values, codes)
+    first_seed, stop_seed = share(part, parts, len(dropping.keys))
     for seed in range(first_seed, stop_seed):
-        target = (kept_indices[seed], kept_values[seed])
-        rule = seed_rule(keys, clock, site, value_threshold, row_threshold, seed)
-        kept = 0
-        kept_indptr[seed, 0] = 0
+        kept_indptr, kept_indices, kept_values = matrix_of_seed(kept, seed)
+        target = (kept_indices, kept_values)
+        rule = seed_rule(dropping, seed)
+        count = 0
+        kept_indptr[0] = 0
         for row in range(len(nodes)):
-            entry = np.int64(indptr[0, row])
-            stop = np.int64(indptr[0, row + 1])
-            if not drops_rows or row_stays(keys, clock, row_threshold, seed, nodes[row]):
+            entry = np.int64(indptr[row])
+            stop = np.int64(indptr[row + 1])
+            if row_stays(dropping, seed, nodes[row]):
                 while entry < stop:
-                    kept += keep_entries(source, entry, stop - entry, target, kept, rule)
+                    prefetch_flat(indices, entry + STREAMED_AHEAD)
+                    prefetch_flat(values, entry + STREAMED_AHEAD)
+                    prefetch_flat(codes, entry + STREAMED_AHEAD)
+                    count += keep_entries(source, entry, stop - entry, target, count, rule)
                     entry += LANES
-            kept_indptr[seed, row + 1] = kept
-
-
-@helper
-def _matrix_of_seed(indptr: Words2, indices: Words2, values: Floats2, seed: int) -> Csr:
-    which = seed % len(indptr)
-    return Csr(indptr[which], indices[which], values[which])
+            kept_indptr[row + 1] = count
 
 
 @helper
 def _row_times(matrix: Csr, row: int, w: Floats2, column: int, zero: Any) -> Any:
-    """Σ_j matrix[row, j] · w[j, column:]. Four running sums hide the latency of each."""
-    indptr, indices, values = matrix
-    entry = np.uint64(indptr[np.uint64(row)])
-    stop = np.uint64(indptr[np.uint64(row + 1)])
-    sum0 = sum1 = sum2 = sum3 = zero
-    while entry + RUNNING_SUMS <= stop:
-        sum0 = fma(values[entry], load(w, indices[entry], column, zero), sum0)
-        entry += ONE
-        sum1 = fma(values[entry], load(w, indices[entry], column, zero), sum1)
-        entry += ONE
-        sum2 = fma(values[entry], load(w, indices[entry], column, zero), sum2)
-        entry += ONE
-        sum3 = fma(values[entry], load(w, indices[entry], column, zero), sum3)
-        entry += ONE
-    while entry < stop:
-        sum0 = fma(values[entry], load(w, indices[entry], column, zero), sum0)
-        entry += ONE
-    return add(add(sum1, sum2), add(sum3, sum0))
+    """Σ_j matrix[row, j] · w[j, column:]."""
+    sums = zero
+    for entry in entries_of(matrix, row):
+        sums = fma(matrix.values[entry], load(w, matrix.indices[entry], column, zero), sums)
+    return sums
 
 
 @helper
@@ -131,48 +105,91 @@ def _first_row(indptr: Words1, part: int, parts: int) -> int:
 
 
 @helper
-def _gather(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2, zero: Any) -> None:
-    """out[start:stop] = matrix[start:stop] @ w."""
+def _gather_in_vectors(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2, zero: Any) -> None:
     width = out.shape[1]
     lanes = lanes_of(zero)
-    prefetched = np.int64(matrix.indptr[start])  # the entries before this one have had their rows of w asked for
-    stop_entry = np.int64(matrix.indptr[stop])
+    if w.size <= CACHED and width <= lanes:  # the commonest case gets a loop with nothing else in it
+        for row in range(start, stop):
+            for lane in range(0, lanes, LANES):
+                prefetch_to_write(out, row + ROWS_AHEAD, lane)
+            store(out, row, 0, _row_times(matrix, row, w, 0, zero))
+        return
+
+    entries_ahead = FEWEST_ENTRIES_AHEAD + AHEAD * LANES // width
+    asked_for = np.int64(matrix.indptr[start])  # the entries before this one have had their rows of w prefetched
+    if start > 0:
+        asked_for += entries_ahead
+    last_entry = np.int64(matrix.indptr[len(out)])
     for row in range(start, stop):
         if w.size > CACHED:
-            entries_ahead = FEWEST_ENTRIES_AHEAD + AHEAD * LANES // width
-            while prefetched < min(stop_entry, matrix.indptr[row + 1] + entries_ahead):
+            while asked_for < min(last_entry, matrix.indptr[row + 1] + entries_ahead):
                 for column in range(0, width, LANES):
-                    prefetch(w, matrix.indices[prefetched], column)
-                prefetched += 1
-        if width <= lanes:
-            store(out, row, 0, _row_times(matrix, row, w, 0, zero))
-        else:
-            for column in range(0, width, lanes):
-                store(out, row, column, _row_times(matrix, row, w, column, zero))
+                    prefetch(w, matrix.indices[asked_for], column)
+                asked_for += 1
+        for column in range(0, width, lanes):
+            for lane in range(0, lanes, LANES):
+                prefetch_to_write(out, row + ROWS_AHEAD, column + lane)
+            store(out, row, column, _row_times(matrix, row, w, column, zero))
+
+
+@subroutine
+def _gather(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2) -> None:
+    """out[start:stop] = matrix[start:stop] @ w."""
+    width = out.shape[1]
+    if width > DOUBLE_LANES:
+        _gather_in_vectors(matrix, start, stop, w, out, zeros(QUADRUPLE_LANES))
+    elif width > LANES:
+        _gather_in_vectors(matrix, start, stop, w, out, zeros(DOUBLE_LANES))
+    else:
+        _gather_in_vectors(matrix, start, stop, w, out, zeros(LANES))
+
+
+@subroutine
+def _gather_for_seeds(matrix: Csr, start: int, stop: int, w: Floats3, out: Floats3) -> None:
+    """As `_gather`, for three or four seeds whose rows are one vector long. They share the walk over a row."""
+    zero = zeros(LANES)
+    last = len(w) - 1  # it stands in for a missing fourth
+    for row in range(start, stop):
+        sum0 = sum1 = sum2 = sum3 = zero
+        for entry in entries_of(matrix, row):
+            value = matrix.values[entry]
+            index = matrix.indices[entry]
+            sum0 = fma(value, load(w[0], index, 0, zero), sum0)
+            sum1 = fma(value, load(w[1], index, 0, zero), sum1)
+            sum2 = fma(value, load(w[2], index, 0, zero), sum2)
+            sum3 = fma(value, load(w[last], index, 0, zero), sum3)
+        store(out[0], row, 0, sum0)
+        store(out[1], row, 0, sum1)
+        store(out[2], row, 0, sum2)
+        store(out[last], row, 0, sum3)
 
 
 @kernel
-def product(part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, w: Floats3, out: Floats3) -> None:
-    """out[S, rows, width] = X @ w[S, features, width]. The parts share the rows."""
+def product(part: int, parts: int, x: CsrBatch, w: Floats3, finishing: Finishing, out: Floats3) -> None:
+    """out[S, rows, width] is the finished X @ w[S, features, width]. The parts share the rows."""
     seeds, _, width = out.shape
-    lanes = lanes_for(width)
-    for seed in range(seeds):
-        matrix = _matrix_of_seed(indptr, indices, values, seed)
-        start = _first_row(matrix.indptr, part, parts)
-        stop = _first_row(matrix.indptr, part + 1, parts)
-        if lanes == QUADRUPLE_LANES:
-            _gather(matrix, start, stop, w[seed], out[seed], zeros(QUADRUPLE_LANES))
-        elif lanes == DOUBLE_LANES:
-            _gather(matrix, start, stop, w[seed], out[seed], zeros(DOUBLE_LANES))
-        else:
-            _gather(matrix, start, stop, w[seed], out[seed], zeros(LANES))
+    block_rows = rows_in_block(width)
+    seeds_can_share = len(x.indptr) == 1 and width <= LANES and w[0].size <= CACHED
+    first_seed = 0
+    while first_seed < seeds:
+        are_sharing = seeds_can_share and seeds - first_seed >= SEEDS_AT_ONCE - 1
+        stop_seed = min(seeds, first_seed + SEEDS_AT_ONCE) if are_sharing else first_seed + 1
+        matrix = matrix_of_seed(x, first_seed)
+        stop_row = _first_row(matrix.indptr, part + 1, parts)
+        for start in range(_first_row(matrix.indptr, part, parts), stop_row, block_rows):
+            stop = min(start + block_rows, stop_row)
+            if are_sharing:
+                _gather_for_seeds(matrix, start, stop, w[first_seed:stop_seed], out[first_seed:stop_seed])
+            else:
+                _gather(matrix, start, stop, w[first_seed], out[first_seed])
+            for seed in range(first_seed, stop_seed):
+                finish_in_place(finishing, seed, start, stop, out[seed])
+        first_seed = stop_seed
 
 
 @kernel
-def product_by_strips(
-    part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, w: Floats3, panels: Floats3, out: Floats3
-) -> None:
-    """The same as `product`. The parts share the tasks, each of which is one strip of one seed."""
+def product_by_strips(part: int, parts: int, x: CsrBatch, w: Floats3, panels: Floats3, out: Floats3) -> None:
+    """out[S, rows, width] = X @ w. The parts share the tasks, each of which is one strip of one seed."""
     seeds, rows, width = out.shape
     panel = panels[part]
     strips = blocks_in(width, STRIP)
@@ -180,59 +197,54 @@ def product_by_strips(
     for task in range(first_task, stop_task):
         seed, strip = divmod(task, strips)
         column = strip * STRIP
-        matrix = _matrix_of_seed(indptr, indices, values, seed)
+        matrix = matrix_of_seed(x, seed)
         weights = w[seed]
         result = out[seed]
         for feature in range(len(panel)):
+            for lane in range(0, STRIP, LANES):
+                prefetch(weights, feature + ROWS_AHEAD, column + lane)
             store(panel, feature, 0, load(weights, feature, column, zeros(STRIP)))
         for row in range(rows):
             for lane in range(0, STRIP, LANES):
-                prefetch(result, row + WRITTEN_ROWS_AHEAD, column + lane)
-            for lane in range(0, min(STRIP, width - column), WIDEST):
-                store(result, row, column + lane, _row_times(matrix, row, panel, lane, zeros(WIDEST)))
+                prefetch_to_write(result, row + ROWS_AHEAD, column + lane)
+            store(result, row, column, _row_times(matrix, row, panel, 0, zeros(STRIP)))
 
 
 @helper
 def _scatter(matrix: Csr, g: Floats2, column: int, sums: Floats2, zero: Any) -> None:
     """sums = matrixᵀ @ g[:, column : column + STRIP]. Each row of g is added to the rows that its entries name."""
-    indptr, indices, values = matrix
-    width = min(STRIP, g.shape[1] - column)
-    lanes = lanes_of(zero)
-    for row in range(len(sums)):
-        for lane in range(0, width, lanes):
-            store(sums, row, lane, zero)
+    for feature in range(len(sums)):
+        store(sums, feature, 0, zero)
     for row in range(len(g)):
-        for lane in range(0, width, LANES):
-            prefetch(g, row + READ_ROWS_AHEAD, column + lane)
-        for lane in range(0, width, lanes):
-            signal = load(g, row, column + lane, zero)
-            for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-                feature = indices[entry]
-                store(sums, feature, lane, fma(values[entry], signal, load(sums, feature, lane, zero)))
+        for lane in range(0, lanes_of(zero), LANES):
+            prefetch(g, row + ROWS_AHEAD, column + lane)
+        signal = load(g, row, column, zero)
+        for entry in entries_of(matrix, row):
+            feature = matrix.indices[entry]
+            store(sums, feature, 0, fma(matrix.values[entry], signal, load(sums, feature, 0, zero)))
 
 
 @kernel
-def product_t(
-    part: int, parts: int, indptr: Words2, indices: Words2, values: Floats2, g: Floats3, panels: Floats3, out: Floats3
-) -> None:
+def product_t(part: int, parts: int, x: CsrBatch, g: Floats3, panels: Floats3, out: Floats3) -> None:
     """out[S, features, width] = Xᵀ @ g[S, rows, width]. The parts share the tasks, each one strip of one seed."""
     seeds, features, width = out.shape
-    lanes = lanes_for(width)
     strips = blocks_in(width, STRIP)
     needs_panel = strips > 1
     first_task, stop_task = share(part, parts, seeds * strips)
     for task in range(first_task, stop_task):
         seed, strip = divmod(task, strips)
         column = strip * STRIP
-        matrix = _matrix_of_seed(indptr, indices, values, seed)
+        matrix = matrix_of_seed(x, seed)
         result = out[seed]
         sums = panels[part] if needs_panel else result
-        if lanes == QUADRUPLE_LANES:
+        if width > DOUBLE_LANES:
             _scatter(matrix, g[seed], column, sums, zeros(QUADRUPLE_LANES))
-        elif lanes == DOUBLE_LANES:
+        elif width > LANES:
             _scatter(matrix, g[seed], column, sums, zeros(DOUBLE_LANES))
         else:
             _scatter(matrix, g[seed], column, sums, zeros(LANES))
         if needs_panel:
             for feature in range(features):
+                for lane in range(0, STRIP, LANES):
+                    prefetch_to_write(result, feature + ROWS_AHEAD, column + lane)
                 store(result, feature, column, load(sums, feature, 0, zeros(STRIP)))

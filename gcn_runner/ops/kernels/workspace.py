@@ -13,6 +13,8 @@ import numpy as np
 import torch
 
 CACHE_LINE = 64  # bytes
+HUGE_PAGE = 2**21  # bytes. NumPy asks the system for such pages in large arrays, and they take far fewer faults
+SLAB = 4 * HUGE_PAGE  # small buffers are cut from arrays of this size
 MOST_OVERSIZE = 4  # an array takes no buffer of more than this many times its size
 # Work is counted in multiply-adds.
 WORTH_A_THREAD = 8_000_000  # waking a thread costs about a tenth of this
@@ -30,14 +32,19 @@ def array_of(tensor: torch.Tensor) -> np.ndarray:
         return tensor.numpy()
 
 
+def _aligned(size: int) -> np.ndarray:
+    """Bytes that start on a huge page."""
+    unaligned = np.empty(size + HUGE_PAGE, np.uint8)
+    offset = -unaligned.ctypes.data % HUGE_PAGE
+    return unaligned[offset : offset + size]
+
+
 class _Buffer:
     """Aligned memory that holds one array at a time."""
 
-    def __init__(self, size: int) -> None:
-        unaligned = np.empty(size + CACHE_LINE, np.uint8)
-        offset = -unaligned.ctypes.data % CACHE_LINE
+    def __init__(self, memory: np.ndarray, size: int) -> None:
         self.size = size
-        self.memory = unaligned[offset:]
+        self.memory = memory
         self.address = self.memory.ctypes.data
         self._tenant: weakref.ref[np.ndarray] | None = None
 
@@ -56,6 +63,7 @@ class Workspace:
         self.helpers = ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=(True,))
         self.has_large_calls = False  # whether some call was worth waking a thread for
         self._watcher: Watcher | None = None
+        self._rest_of_slab = np.empty(0, np.uint8)
         self._buffers_by_size: list[_Buffer] = []
         self._buffers_by_address: list[_Buffer] = []
 
@@ -77,10 +85,21 @@ class Workspace:
         for buffer in self._buffers_by_size[first:stop]:
             if buffer.is_free():
                 return buffer.lend(shape, dtype)
-        buffer = _Buffer(size)
+        buffer = _Buffer(self._new_memory(size), size)
         self._buffers_by_size.insert(first, buffer)
         bisect.insort(self._buffers_by_address, buffer, key=_by_address)
         return buffer.lend(shape, dtype)
+
+    def _new_memory(self, size: int) -> np.ndarray:
+        """Whole cache lines, and at least one."""
+        length = CACHE_LINE * (size // CACHE_LINE + 1)
+        if length > SLAB:
+            return _aligned(length)
+        if length > len(self._rest_of_slab):
+            self._rest_of_slab = _aligned(SLAB)
+        memory = self._rest_of_slab[:length]
+        self._rest_of_slab = self._rest_of_slab[length:]
+        return memory
 
     def owns(self, tensor: torch.Tensor) -> bool:
         return self._buffer_at(tensor.data_ptr()) is not None

@@ -3,7 +3,7 @@
 The row holds the kernel's address, its number of parts, and then its arguments as numba's compiled code takes them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from numba.core.datamodel import default_manager
 # The columns before the arguments
 ADDRESS = 0
 PARTS = 1
-ROW_LENGTH = 130  # every call passes a whole row, and a kernel reads as much of it as it has arguments
+ROW_LENGTH = 140  # every call passes a whole row, and a kernel reads as much of it as it has arguments
 
 # A row of no parts stands for some torch operations, which the interpreter runs.
 TORCH_ROW = [0] * ROW_LENGTH
@@ -56,10 +56,19 @@ def require_known_array_struct() -> None:
         raise TypeError(f"numba passes an array as {fields}, and not as {ArrayStruct._fields}")
 
 
-def row_of(kernel: Any, parts: int, args: Sequence[np.ndarray | int]) -> list[int]:
+def flattened(args: Sequence[Any]) -> Iterator[np.ndarray | int]:
+    """numba passes a tuple's fields one after another."""
+    for arg in args:
+        if isinstance(arg, tuple):
+            yield from flattened(arg)
+        else:
+            yield arg
+
+
+def row_of(kernel: Any, parts: int, args: Sequence[Any]) -> list[int]:
     """The row for one call. The arrays have to outlive it."""
     row = [_address(kernel), parts]
-    for arg in args:
+    for arg in flattened(args):
         if isinstance(arg, np.ndarray):
             row.extend(ArrayStruct.of(arg).words())
         else:

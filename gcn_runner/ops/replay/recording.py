@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from gcn_runner.ops.kernels.workspace import Workspace, array_of
-from gcn_runner.ops.replay.calls import TORCH_ROW, row_of
+from gcn_runner.ops.replay.calls import TORCH_ROW, flattened, row_of
 
 aten = torch.ops.aten
 
@@ -105,7 +105,7 @@ class Recording(TorchDispatchMode):
 
     def _note_kernel(self, kernel: Any, parts: int, args: tuple[Any, ...]) -> None:
         self.rows.append(row_of(kernel, parts, args))
-        for arg in args:
+        for arg in flattened(args):
             if isinstance(arg, np.ndarray) and arg.size:
                 self._kept_alive.append(self._workspace.alias(arg))
 
