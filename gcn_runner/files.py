@@ -2,11 +2,12 @@
 
 import json
 import logging
+import math
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import safetensors.numpy
 import xxhash
 from filelock import BaseFileLock, FileLock, Timeout
 
+from gcn_runner import mapped
 from gcn_runner.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -112,10 +114,15 @@ def fingerprint(*parts: Any) -> str:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype.str}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+            for _, block in mapped.row_blocks(np.atleast_1d(part)):
+                digest.update(_bytes_of(block))
         else:
             digest.update(json.dumps(part, sort_keys=True).encode())
     return digest.hexdigest()[:16]
+
+
+def _bytes_of(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
 @contextmanager
@@ -172,6 +179,45 @@ def cached(path: Path, build: Callable[[], Arrays]) -> Arrays:
         except WriteError:
             log.warning("Cannot write to %s, so nothing is cached. Set cache_dir= to mend that.", path.parent)
         return arrays
+
+
+def cached_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """As `cached`, for one matrix that may be larger than memory. Its `blocks` of rows are drawn only if need be.
+
+    The file holds the rows, and then their checksum.
+    """
+    with locked(path) as alone:
+        if _is_intact_matrix(path, shape, dtype):
+            return _matrix_in(path, shape, dtype)
+        if alone:
+            _remove_leftovers(path)
+        digest = xxhash.xxh3_128()
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            for block in blocks:
+                content = _bytes_of(block)
+                file.write(content)
+                digest.update(content)
+            file.write(digest.digest())
+        return _matrix_in(path, shape, dtype)
+
+
+def _matrix_in(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    with path.open("rb") as file:
+        return mapped.array_in(file, shape, dtype)
+
+
+def _is_intact_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> bool:
+    digest = xxhash.xxh3_128()
+    try:
+        with path.open("rb") as file:
+            for span in mapped.spans(math.prod(shape) * dtype.itemsize, item_bytes=1):
+                digest.update(file.read(span.stop - span.start))
+            if file.read(digest.digest_size + 1) == digest.digest():
+                return True
+    except OSError:  # missing, or private to another user
+        return False
+    log.warning("The cached file %s is damaged. Building it again.", path)
+    return False
 
 
 def _remove_leftovers(path: Path) -> None:

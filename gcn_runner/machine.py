@@ -15,6 +15,7 @@ CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 MEMBERSHIP_LINE = re.compile(r"\d+:(?P<controllers>[^:]*):/(?P<group>.*)")
 GB = 1e9
+IN_BATCHES = "For a large graph, use model=sign, which trains in batches from disk."
 
 
 def _words(path: Path) -> list[str]:

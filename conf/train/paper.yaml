@@ -7,6 +7,8 @@ optimizer: adam  # or sgd
 momentum: 0.9    # of sgd
 batch_size: null  # all training items in every step
 batches: 1  # in an epoch, where there is no batch_size
+stretches: null  # of adjacent items, that make up a batch
+max_steps: null  # after which no further epoch begins
 negatives: 1  # for problem=links, as is the next
 self_pairs: false
 weight_decay: 5e-4

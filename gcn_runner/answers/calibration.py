@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gcn_runner import mapped
 from gcn_runner.assembly.training import Training
 from gcn_runner.errors import UserError
 from gcn_runner.results.metrics import CalibrationRecord
@@ -47,10 +48,10 @@ class Calibrator:
         temperature = best_temperature(self._family, outputs_by_part["val"], values)
         self._temperatures.append(temperature)
         if "test" in outputs_by_part:
-            outputs = outputs_by_part["test"]
-            values = self._target.label_values(split.test, outcome.calibration)
-            self._before.append(Reliability.of(*self._family.forecasts(outputs, values)))
-            self._after.append(Reliability.of(*self._family.forecasts(outputs / temperature, values)))
+            for rows, outputs in mapped.row_blocks(outputs_by_part["test"]):
+                values = self._target.label_values(split.test[rows], outcome.calibration)
+                self._before.append(Reliability.of(*self._family.forecasts(outputs, values)))
+                self._after.append(Reliability.of(*self._family.forecasts(outputs / temperature, values)))
         return replace(outcome, calibration=tempered(outcome.calibration, temperature, self._target.outputs))
 
     @property

@@ -10,6 +10,7 @@ from gcn_runner.results.statistics import LEVEL
 from gcn_runner.targets.measure import Measure, mean_of_defined
 
 RESAMPLES = 500
+MOST_DRAWN = 100_000  # items in one draw
 
 
 class Tested(NamedTuple):
@@ -41,18 +42,23 @@ def resampled(measure: Measure, runs: Sequence[Tested], pool: np.ndarray) -> Res
 
     Each draw takes as many items from the pool as it has, with replacement. An item that several runs test is drawn
     for all of them at once, since it is one piece of luck. The same pool always gives the same draws.
+
+    From a very large pool of n items, a draw takes only m. Its distance from the score then shrinks by √(m / n), as a
+    standard error does (Bickel, Götze and van Zwet, 1997).
     """
     score = mean_of_defined(measure.compute(run.outputs, run.truth) for run in runs)
     if score is None:
         return None
     places_in_pool = [np.searchsorted(pool, run.items) for run in runs]
     generator = np.random.default_rng(0)
+    drawn = min(len(pool), MOST_DRAWN)
     draws = []
     for _ in range(RESAMPLES):
-        times_drawn = np.bincount(generator.integers(len(pool), size=len(pool)), minlength=len(pool))
+        times_drawn = np.bincount(generator.integers(len(pool), size=drawn), minlength=len(pool))
         scores = [_score(measure, run, times_drawn[places]) for run, places in zip(runs, places_in_pool, strict=True)]
         draws.append(mean_of_defined(scores))
-    return Resampled(score, np.array(draws, np.float64))
+    distances = np.array(draws, np.float64) - score
+    return Resampled(score, score + distances * np.sqrt(drawn / len(pool)))
 
 
 def _score(measure: Measure, run: Tested, times_drawn: np.ndarray) -> float | None:

@@ -40,7 +40,9 @@ class Probe:
 
     def predictor_on(self, graph: Graph) -> Predictor:
         target = replace(self.target, graph=graph)
-        return restored(self.checkpoint, target, self.settings, self.module, split=0)
+        return restored(
+            self.checkpoint, target, self.settings, self.module, split=0, is_passing=graph is not self.graph
+        )
 
     def prediction(self, graph: Graph, node: int) -> np.ndarray:
         """`[outputs]`, the mean over the runs."""

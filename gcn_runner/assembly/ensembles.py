@@ -128,6 +128,8 @@ class StoredMember:
             split = 0
         if split not in self._predictors:
             module = self._setup.module or module_for(checkpoint, settings)
-            self._predictors[split] = restored(checkpoint, self._target, settings, module, split)
+            self._predictors[split] = restored(
+                checkpoint, self._target, settings, module, split, self._setup.is_passing
+            )
             self._predictors[split].require_memory()
         return self._predictors[split]

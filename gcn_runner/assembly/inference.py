@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gcn_runner import mapped
 from gcn_runner.assembly.code import load_code
 from gcn_runner.assembly.fitting import announce_fit, checked_error
 from gcn_runner.assembly.models import SHIPPED, backend_of
 from gcn_runner.assembly.predictors import predictor_of
+from gcn_runner.data.disk import Disk
 from gcn_runner.errors import UserError
 from gcn_runner.predictors.interface import Module, Predictor, Setup
 from gcn_runner.results.checkpoint import Checkpoint, TrainedRun
@@ -76,14 +78,17 @@ def infer(checkpoint: Checkpoint, target: Target, settings: Settings, module: Mo
         predictor.require_memory()
         for run in runs:
             outputs = predictor.outputs(run, items)
-            total += target.predictions(outputs, run.calibration)
+            for rows, block in mapped.row_blocks(outputs):
+                total[rows] += target.predictions(block, run.calibration)
             retests.append(_retest(checkpoint, target, run, outputs))
             if run.calibration:
                 calibrations.append(run.calibration)
             if settings.embeddings and embeddings is None:
                 embeddings = predictor.embeddings(run, items)
-    predictions = total / len(retests)
-    return Inference(predictions, target.outputs_of(predictions, _mean(calibrations)), retests, embeddings)
+    predictions = np.divide(total, len(retests), out=total)
+    calibration = _mean(calibrations)
+    blocks = (target.outputs_of(block, calibration) for _, block in mapped.row_blocks(predictions))
+    return Inference(predictions, Disk.in_cache(settings.cache_dir).stacked(blocks), retests, embeddings)
 
 
 def _split_of_model(checkpoint: Checkpoint, run: TrainedRun) -> int:
@@ -92,7 +97,12 @@ def _split_of_model(checkpoint: Checkpoint, run: TrainedRun) -> int:
 
 
 def restored(
-    checkpoint: Checkpoint, target: Target, settings: Settings, module: Module | None, split: int
+    checkpoint: Checkpoint,
+    target: Target,
+    settings: Settings,
+    module: Module | None,
+    split: int,
+    is_passing: bool = False,
 ) -> Predictor:
     """The predictor for a checkpoint's runs of this split, on the target's graph."""
     was_trained_on_it = checkpoint.has_inputs_of(target.graph) and not target.items_are_pairs  # which hides edges
@@ -106,6 +116,7 @@ def restored(
         backend=backend_of(settings),
         lambda_max=checkpoint.index.lambda_max if was_trained_on_it else None,
         checkpoint=checkpoint,
+        is_passing=is_passing,
     )
     return predictor_of(setup)
 

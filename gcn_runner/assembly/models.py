@@ -117,23 +117,28 @@ def build(
     graph: Graph,
     outputs: int,
     backend: "Backend",
-    cache_dir: Path,
+    cache_dir: Path | None,
     lambda_max: float | None = None,
 ) -> tuple["Encoder", "Propagator | None"]:
     """The model, and its filter as bound to the graph. A `lambda_max` spares computing it."""
     from gcn_runner.nn.adapter import Adapter
     from gcn_runner.nn.network import Network
+    from gcn_runner.nn.row_network import RowNetwork
     from gcn_runner.ops.backend import short_of_memory
     from gcn_runner.propagation.bind import bind
+    from gcn_runner.propagation.precomputed import Precomputed
 
     design = blueprint.design
     with short_of_memory():
         if blueprint.module is not None:
-            adapter = Adapter(blueprint.module, design.args, graph.adjacency, graph.features, outputs, backend.plain())
-            return adapter, None
+            matrices = (graph.adjacency, graph.features)
+            return Adapter(blueprint.module, design.args, *matrices, outputs, backend.plain(), design.sparse), None
         assert blueprint.filter is not None
         if traits_of(design).reads_signals:
             network = signal_network(design, blueprint.filter, graph, outputs, backend.ready())
             return network, network.propagator
+        if traits_of(design).reads_hops:
+            hops = Precomputed(blueprint.filter, graph, design.K or 0, backend.ready(), cache_dir)
+            return RowNetwork.on_hops(design, hops, outputs, backend.ready()), hops
         propagator = bind(blueprint.filter, graph.adjacency, backend, design, cache_dir, lambda_max)
         return Network.of(design, propagator, graph.features, outputs, backend.ready()), propagator

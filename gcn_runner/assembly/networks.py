@@ -31,7 +31,7 @@ class NetworkPredictor(Predictor):
         blueprint = Blueprint(setup.design, setup.filter, setup.module)
         self.readout = readout_of(setup.design, setup.settings.train, setup.target, setup.graph)
         self.encoder, self.propagator = build(
-            blueprint, setup.graph, self.readout.channels, setup.backend, setup.settings.cache_dir, setup.lambda_max
+            blueprint, setup.graph, self.readout.channels, setup.backend, setup.cache_dir, setup.lambda_max
         )
         self.model = self._model_over(self.encoder, train_items=NO_ITEMS)  # a stored run brings its own prior
         self.parameters = self.model.footprint.parameters

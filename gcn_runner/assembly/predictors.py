@@ -1,8 +1,10 @@
 """The predictor that each value of `model.predictor` stands for."""
 
+from gcn_runner import machine
 from gcn_runner.assembly.ensembles import Ensemble
 from gcn_runner.assembly.networks import NetworkPredictor
 from gcn_runner.errors import UserError
+from gcn_runner.nn.architectures import traits_of
 from gcn_runner.predictors.ica import IterativeClassification
 from gcn_runner.predictors.interface import Predictor, Setup
 from gcn_runner.predictors.propagation import LabelPropagation
@@ -11,6 +13,7 @@ from gcn_runner.predictors.trees.predictor import Trees
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.run import Settings
 from gcn_runner.spectral.filter import Filter
+from gcn_runner.spectral.laplacian import BYTES_PER_ENTRY
 from gcn_runner.targets.target import Target
 
 PREDICTORS: dict[str, type[Predictor]] = {
@@ -30,10 +33,21 @@ def predictor_type(design: Design) -> type[Predictor]:
 
 
 def predictor_of(setup: Setup) -> Predictor:
+    _require_room_for_edges(setup)
     predictor = predictor_type(setup.design)(setup)
     if setup.design.smooth:
         return Smoothed(predictor)
     return predictor
+
+
+def _require_room_for_edges(setup: Setup) -> None:
+    """All but a network on hops make their own copy of the adjacency, before they can tell what else they need."""
+    design = setup.design
+    is_in_batches = traits_of(design).reads_hops and not design.smooth
+    if is_in_batches or predictor_type(design) is Ensemble:
+        return
+    needed = BYTES_PER_ENTRY * setup.graph.adjacency.nnz
+    machine.require_memory(needed, f"Holding the whole graph for {design.name}", machine.IN_BATCHES)
 
 
 def check_predictor(design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:

@@ -52,7 +52,7 @@ def require_nodes(graph: Graph, task: str) -> None:
 
 def signal_network(design: Design, filter: Filter, graph: Graph, outputs: int, backend: "Backend") -> "Network":
     """`graph` is signals as one split sees them. If they come from a checkpoint, so does the coarsening."""
-    from gcn_runner.nn.signal_network import SignalNetwork
+    from gcn_runner.nn.row_network import RowNetwork
     from gcn_runner.propagation.pyramid import Pyramid
 
     assert isinstance(graph, Signals) and graph.domain is not None
@@ -60,7 +60,7 @@ def signal_network(design: Design, filter: Filter, graph: Graph, outputs: int, b
     if not coarsening.parents:
         coarsening = graclus(graph.domain, pooling_levels(design)[-1], design.coarsening_seed)
     pyramid = Pyramid(filter, coarsening, design, backend)
-    return SignalNetwork.on(design, pyramid, graph.features, outputs, backend)
+    return RowNetwork.on_signals(design, pyramid, graph.features, outputs, backend)
 
 
 def split_constants(graph: Graph, propagator: "Propagator | None") -> Arrays:

@@ -163,7 +163,7 @@ class Training:
 
         outcomes = []
         sample = None
-        epochs = len(self.splits) * settings.runs * settings.train.epochs
+        epochs = settings.runs * sum(settings.train.epochs_for(len(split.train)) for split in self.splits)
         with progress(self.title, epochs) as advance, closing(self.chunks(predictors, seeds, advance)) as chunks:
             for chunk in chunks:
                 keep(chunk)

@@ -1,14 +1,20 @@
 """From a list of edges, as people have them, to a symmetric adjacency matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
+from gcn_runner.data.disk import NO_DISK, Disk
+from gcn_runner.data.edge_lists import Listing, Merged
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER, require_within
 from gcn_runner.data.wording import Caution, Place, counted
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
-BYTES_PER_EDGE = 90
+BYTES_PER_EDGE = 90  # while edges are merged in memory
+BYTES_PER_STORED_EDGE = 16  # in the matrix, which holds it both ways
 NODE_BITS = 31
 # Isolated nodes are a sign of a misread file, if they are more than this number and this share.
 FEW_ISOLATED = 10
@@ -42,6 +48,7 @@ def symmetrized(
     place: Place,
     notes: list[str],
     dtype: type[np.floating] = np.float32,
+    disk: Disk = NO_DISK,
 ) -> sp.csr_array:
     """A_ij = A_ji = the largest weight that the pair is listed with, from `[2, edges]` ends and `[edges]` weights.
 
@@ -51,41 +58,67 @@ def symmetrized(
     >>> symmetrized(ends, weights, 2, str, []).toarray().tolist()
     [[0.0, 5.0], [5.0, 0.0]]
     """
+    count = ends.shape[1]
     require_within(nodes, "nodes", "The graph")
-    require_within(ends.shape[1], "edges", "The graph")
-    require_memory(BYTES_PER_EDGE * ends.shape[1], f"A graph of {ends.shape[1]:,} edges", SMALLER)
-    ends = checked_ends(ends, nodes, place)
-    if weights is not None:
-        ends, weights = _positive(ends, weights.astype(np.float64), dtype, place, notes)
+    require_within(count, "edges", "The graph")
+    given = Listing(ends, weights)
+    if disk.takes(BYTES_PER_STORED_EDGE * count):
+        from gcn_runner.data.merging import merged_on_disk  # imports DuckDB
 
-    keys, weights = _sorted_keys(ends, weights)
+        merged = merged_on_disk(_checked_blocks(given, nodes, dtype, place), nodes, dtype, disk)
+    else:
+        require_memory(BYTES_PER_EDGE * count, f"A graph of {count:,} edges", SMALLER)
+        merged = _merged_in_memory(_checked(given, slice(0, count), nodes, dtype, place), nodes, dtype)
+
+    if merged.listed < count:
+        notes.append(f"Left out {counted(count - merged.listed, 'edge')} of weight 0.")
+    if merged.differing:
+        notes.append(f"Kept the largest weight for {counted(merged.differing, 'pair')} listed with several weights.")
+    notes += _report(merged)
+    return merged.adjacency
+
+
+def _checked_blocks(given: Listing, nodes: int, dtype: type[np.floating], place: Place) -> Iterator[Listing]:
+    for edges in mapped.spans(given.ends.shape[1], BYTES_PER_STORED_EDGE):
+        yield _checked(given, edges, nodes, dtype, place)
+        mapped.release(*given)
+
+
+def _checked(given: Listing, edges: slice, nodes: int, dtype: type[np.floating], place: Place) -> Listing:
+    """Some of the given edges, without those of weight 0."""
+    ends = checked_ends(given.ends[:, edges], nodes, lambda edge: place(edges.start + edge))
+    if given.weights is None:
+        return Listing(ends, None)
+    weights = given.weights[edges].astype(np.float64)
+    bad = bad_weights(weights)
+    if bad.any():
+        edge = int(bad.argmax())
+        raise UserError(f"{place(edges.start + edge)}: the weight is {weights[edge]:g}.\n{WEIGHT_RULE}")
+    kept = weights >= np.finfo(dtype).tiny
+    if kept.all():
+        return Listing(ends, weights)
+    return Listing(ends[:, kept], weights[kept])
+
+
+def _merged_in_memory(listing: Listing, nodes: int, dtype: type[np.floating]) -> Merged:
+    keys, weights = _sorted_keys(*listing)
     directed = len(_run_starts(keys))
     keys >>= 1  # forgets the direction
     starts = _run_starts(keys)
     pairs = keys[starts]
     low = (pairs >> NODE_BITS).astype(np.int32)
     high = (pairs & (2**NODE_BITS - 1)).astype(np.int32)
-    values = np.ones(len(pairs), dtype) if weights is None else _largest(weights, starts, notes).astype(dtype)
+    values = np.ones(len(pairs), dtype)
+    differing = 0
+    if weights is not None:
+        largest = np.maximum.reduceat(weights, starts)
+        values = largest.astype(dtype)
+        differing = int((largest != np.minimum.reduceat(weights, starts)).sum())
 
     upper = sp.csr_array((values, (low, high)), shape=(nodes, nodes))
     adjacency = sp.csr_array(upper.maximum(upper.T))
     adjacency.sort_indices()
-    notes += _report(adjacency, listed=len(keys), directed=directed, pairs=len(pairs))
-    return adjacency
-
-
-def _positive(
-    ends: np.ndarray, weights: np.ndarray, dtype: type[np.floating], place: Place, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    bad = bad_weights(weights)
-    if bad.any():
-        edge = int(bad.argmax())
-        raise UserError(f"{place(edge)}: the weight is {weights[edge]:g}.\n{WEIGHT_RULE}")
-    kept = weights >= np.finfo(dtype).tiny
-    if kept.all():
-        return ends, weights
-    notes.append(f"Left out {counted(int((~kept).sum()), 'edge')} of weight 0.")
-    return ends[:, kept], weights[kept]
+    return Merged(adjacency, len(keys), directed, len(pairs), differing)
 
 
 def _sorted_keys(ends: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -111,21 +144,14 @@ def _run_starts(keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(keys, prepend=-1))
 
 
-def _largest(weights: np.ndarray, starts: np.ndarray, notes: list[str]) -> np.ndarray:
-    largest = np.maximum.reduceat(weights, starts)
-    smallest = np.minimum.reduceat(weights, starts)
-    differing = int((largest != smallest).sum())
-    if differing:
-        notes.append(f"Kept the largest weight for {counted(differing, 'pair')} listed with several weights.")
-    return largest
-
-
-def _report(adjacency: sp.csr_array, listed: int, directed: int, pairs: int) -> list[str]:
-    """What became of the `listed` edges, of which `directed` differ, and `pairs` differ in more than direction."""
+def _report(merged: Merged) -> list[str]:
+    """What became of the listed edges."""
+    adjacency, listed, directed, pairs, _ = merged
     if not pairs:
         return ["The graph has no edges, so each node is judged by its own features."]
     nodes = adjacency.shape[0]
     looped = adjacency.diagonal() != 0
+    mapped.release(adjacency.indices, adjacency.data)
     loops = int(looped.sum())
     both_ways = directed - pairs
     isolated = int((np.diff(adjacency.indptr) == looped).sum())

@@ -3,13 +3,15 @@
 Training and prediction share `apply`, so a graph read with its own saved treatment comes out the same.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
+from gcn_runner.data.disk import Disk
 from gcn_runner.data.graph import Graph, divide_rows, identity_features
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER
 from gcn_runner.data.wording import Place, counted
@@ -34,8 +36,27 @@ def fit(raw: Matrix, scaling: str) -> dict[str, Any]:
         scaling = "rows" if _like_word_counts(raw) else "standard"
     treatment = {"kind": scaling, "width": raw.shape[1]}
     if scaling == "standard":
-        treatment |= _moments(raw)
+        means, scales = zip(*map(_moments, mapped.column_blocks(raw)), strict=True)
+        treatment["mean"] = np.concatenate(means).tolist()
+        treatment["scale"] = np.concatenate(scales).tolist()
     return treatment
+
+
+def encoded(raw: Matrix, treatment: Treatment, column: Place, disk: Disk, *others: sp.csr_array) -> Matrix:
+    """The scaled numbers, with `others` beside them, as `packed` gives them. Mapped ones go a block at a time."""
+    if not mapped.is_mapped(raw):
+        return packed(apply(raw, treatment, column), *others)
+    nodes = raw.shape[0]
+    width = sum(block.shape[1] for block in (raw, *others))
+
+    def blocks_by_rows() -> Iterator[list[Matrix]]:
+        for rows in mapped.spans(nodes, raw.itemsize * width):
+            yield [apply(raw[rows], treatment, column), *(other[rows] for other in others)]
+            mapped.release(raw)
+
+    if sum(map(_non_zero, blocks_by_rows())) > MOSTLY_ZERO * nodes * width:
+        return disk.stacked(map(_dense_beside, blocks_by_rows()))
+    return sp.csr_array(sp.vstack([_sparse_beside(blocks) for blocks in blocks_by_rows()], format="csr"))
 
 
 def apply(raw: Matrix, treatment: Treatment, column: Place) -> Matrix:
@@ -95,10 +116,21 @@ def rescaled(graph: Graph, treatment: Treatment) -> Graph:
 def packed(*blocks: Matrix) -> Matrix:
     """Blocks side by side: sparse if mostly zero and dense otherwise, whichever form they came in."""
     cells = sum(block.shape[0] * block.shape[1] for block in blocks)
-    non_zero = sum(np.count_nonzero(_stored(block)) for block in blocks)
-    if non_zero > MOSTLY_ZERO * cells:
-        dense = np.ascontiguousarray(np.hstack([_dense(block) for block in blocks]))
-        return dense + np.float32(0)  # -0.0 would hash unlike 0.0
+    if _non_zero(blocks) > MOSTLY_ZERO * cells:
+        return _dense_beside(blocks)
+    return _sparse_beside(blocks)
+
+
+def _non_zero(blocks: Sequence[Matrix]) -> int:
+    return sum(int(np.count_nonzero(_stored(block))) for block in blocks)
+
+
+def _dense_beside(blocks: Sequence[Matrix]) -> np.ndarray:
+    dense = np.ascontiguousarray(np.hstack([_dense(block) for block in blocks]))
+    return dense + np.float32(0)  # -0.0 would hash unlike 0.0
+
+
+def _sparse_beside(blocks: Sequence[Matrix]) -> sp.csr_array:
     matrix = sp.csr_array(sp.hstack([sp.csr_array(block) for block in blocks], format="csr"))
     matrix.eliminate_zeros()
     matrix.sort_indices()
@@ -130,7 +162,7 @@ def describe(raw: Matrix, treatment: Treatment) -> list[str]:
     notes = []
     if raw.shape[1]:
         notes.append(f"{counted(raw.shape[1], 'numeric feature')}: {_in_words(treatment)}.")
-    blanks = int(np.isnan(_stored(raw)).sum())
+    blanks = sum(int(np.isnan(block).sum()) for _, block in mapped.row_blocks(_stored(raw)))
     if blanks:
         filling = "the column's mean" if treatment["kind"] == "standard" else "0"
         notes.append(f"Filled {counted(blanks, 'blank feature value')} with {filling}.")
@@ -157,11 +189,18 @@ def too_large(values: np.ndarray) -> np.ndarray:
 
 
 def require_finite(raw: Matrix, what: str) -> None:
-    if too_large(_stored(raw)).any():
-        entries = sp.coo_array(raw)
-        entry = too_large(entries.data).argmax()
+    for span, block in mapped.row_blocks(_stored(raw)):
+        is_bad = too_large(block)
+        if not is_bad.any():
+            continue
+        if isinstance(raw, np.ndarray):
+            row, column = np.argwhere(is_bad)[0] + [span.start, 0]
+        else:
+            entry = span.start + is_bad.argmax()
+            row = np.searchsorted(raw.indptr, entry, "right") - 1
+            column = raw.indices[entry]
         raise UserError(
-            f"{what}[{entries.row[entry]}, {entries.col[entry]}] is {entries.data[entry]:g}.\n"
+            f"{what}[{row}, {column}] is {raw[row, column]:g}.\n"
             f"A feature must lie within ±{LARGEST_VALUE:g}, or be NaN if it is not known."
         )
 
@@ -182,16 +221,25 @@ def _column_counts(raw: Matrix, flags: np.ndarray) -> np.ndarray:
 
 
 def _like_word_counts(raw: Matrix) -> bool:
-    values = _stored(raw)
-    if not values.size or not (values >= 0).all():
+    if not _stored(raw).size:
         return False
-    shares = _column_counts(raw, values != 0) / raw.shape[0]
+    counts = []
+    are_fractions = True
+    are_whole = True
+    for block in mapped.column_blocks(raw):
+        values = _stored(block)
+        if not (values >= 0).all():
+            return False
+        counts.append(_column_counts(block, values != 0))
+        are_fractions = are_fractions and values.max() <= 1
+        are_whole = are_whole and bool((values == np.floor(values)).all())
+    shares = np.concatenate(counts) / raw.shape[0]
     if shares.mean() > MOSTLY_ZERO or shares.max() >= NEARLY_ALL:
         return False
-    return bool(values.max() <= 1 or (values == np.floor(values)).all())
+    return bool(are_fractions or are_whole)
 
 
-def _moments(raw: Matrix) -> dict[str, list[float]]:
+def _moments(raw: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """What to subtract from each column, and what to divide it by.
 
     Centring would fill a mostly-zero column, so such a column is only divided by its largest size.
@@ -208,7 +256,7 @@ def _moments(raw: Matrix) -> dict[str, list[float]]:
     for index in np.flatnonzero(centred):
         column = _dense(by_column[:, index : index + 1]).astype(np.float64).ravel()
         mean[index], scale[index] = _mean_and_deviation(column[~np.isnan(column)])
-    return {"mean": mean.tolist(), "scale": np.where(scale > 0, scale, 1).tolist()}
+    return mean, np.where(scale > 0, scale, 1)
 
 
 def _mean_and_deviation(values: np.ndarray) -> tuple[float, float]:

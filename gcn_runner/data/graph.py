@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
 from gcn_runner.files import Arrays, fingerprint
 
 UNLABELLED = -1
@@ -41,7 +42,8 @@ class Graph:
     Attributes:
         name: What tables call it.
         adjacency: `[nodes, nodes]`, symmetric, float32, with positive entries and sorted indices.
-        features: `[nodes, features]`, float32, already scaled. Sparse ones take the sparse path.
+        features: `[nodes, features]`, float32, already scaled. Sparse ones take the sparse path. Dense ones, and
+            the adjacency's arrays, are mapped from files if they are large (see `mapped.py`).
         labels: A row for each node, as the problem's `LabelReader` makes them. See `is_labelled` for blanks.
         label_names: The names of the labels' values, or of their columns.
         splits: The data set's own splits, if it has any.
@@ -137,6 +139,7 @@ def is_labelled(labels: np.ndarray) -> np.ndarray:
 def edge_facts(adjacency: sp.csr_array) -> dict[str, int]:
     """An edge joins two different nodes, and an isolated node has no such edge."""
     looped = adjacency.diagonal() != 0
+    mapped.release(adjacency.indices, adjacency.data)
     neighbours = np.diff(adjacency.indptr) - looped
     return {
         "nodes": adjacency.shape[0],
@@ -153,7 +156,7 @@ def matrix_hash(matrix: sp.csr_array) -> str:
 def _arrays(matrix: sp.csr_array | np.ndarray) -> tuple[Any, ...]:
     if isinstance(matrix, np.ndarray):
         return (matrix,)
-    return list(matrix.shape), matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+    return list(matrix.shape), matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
 
 
 def undirected(sources: np.ndarray, targets: np.ndarray, nodes: int) -> sp.csr_array:

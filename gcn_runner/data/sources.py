@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gcn_runner.data import features, signals
+from gcn_runner.data.disk import Disk
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph, is_labelled
 from gcn_runner.data.labels import LabelArray, LabelReader
@@ -25,15 +26,16 @@ def load_graph(
             raise UserError("The model was trained on signals.\nGive it new examples with dataset=signals.")
     if isinstance(dataset, datasets.SignalOptions) and not reader.uses_labels:
         raise UserError(f"dataset={dataset.name} has a label for each signal, and this problem= predicts no labels.")
+    disk = Disk.in_cache(cache_dir)
     match dataset:
         case datasets.Csv():
             from gcn_runner.data.readers.tables.graph import read_csv  # imports DuckDB
 
-            return read_csv(dataset, treatment, reader)
+            return read_csv(dataset, treatment, reader, disk)
         case datasets.File():
-            return whole_file.read_file(dataset, treatment, reader)
+            return whole_file.read_file(dataset, treatment, reader, disk)
         case datasets.Npz():
-            return whole_file.read_npz(dataset, treatment, reader)
+            return whole_file.read_npz(dataset, treatment, reader, disk)
         case datasets.Pyg():
             return pyg.read_pyg(dataset, data_dir, cache_dir, treatment, reader)
         case datasets.Heterophilous():

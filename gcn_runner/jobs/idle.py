@@ -39,7 +39,7 @@ READS = {
 }
 STOPPING = ("stop", "window", "patience", "min_epochs", "monitor", "keep", "val_penalty")
 SAVED_GROUPS = ("model", "K", "problem", "train", "split")  # which a checkpoint settles
-MODULE_SETTINGS = ("name", "predictor", "smooth", "filter", "module", "args", "space")
+MODULE_SETTINGS = ("name", "predictor", "smooth", "filter", "module", "args", "sparse", "space")
 LEARNED_DECODER_SETTINGS = ("decoder_hidden", "decoder_dropout")
 READOUT_SETTINGS = ("latent", "variational", "decoder", *LEARNED_DECODER_SETTINGS)
 RESPONSE_SETTINGS = ("name", "filter", "K", "method", "tolerance", "network", "learn")  # and a filter's arguments
@@ -171,7 +171,7 @@ def _of_filter(design: Design, filter: Filter | None) -> Reasons:
 def _of_network(design: Design) -> Reasons:
     traits = traits_of(design)
     reasons = dict.fromkeys(traits.unused_settings(design), f"model.network is {design.network}")
-    reasons["args"] = "it goes with model.module"
+    reasons |= dict.fromkeys(("args", "sparse"), "it goes with model.module")
     if design.propagate != "last" or not design.bias:
         reasons["filter_bias"] = "it goes with model.propagate=last and model.bias=true"
         if traits.filters_every_layer:  # where all that `propagate` can do is to move the bias

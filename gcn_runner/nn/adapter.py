@@ -1,7 +1,8 @@
 """Any `torch.nn.Module` as a Model. It trains one seed at a time, on the whole graph."""
 
 import copy
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch.nn import Module
 
 from gcn_runner.errors import UserError
 from gcn_runner.nn import mistakes, penalties
-from gcn_runner.nn.inputs import Edges, dense_features
+from gcn_runner.nn.inputs import Edges, csr_tensor, dense_features
 from gcn_runner.nn.model import Weights
 from gcn_runner.nn.randomness import seeded
 from gcn_runner.ops.autograd import Ops
@@ -22,6 +23,8 @@ from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.primitives import Affine, Gate, Rates
 from gcn_runner.settings.train import Train
 
+log = logging.getLogger(__name__)
+
 WIDTH = 64  # a guess at the channels that a module holds for each node and edge
 EVALUATION_SEED = 0
 OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, and write into none of their inputs
@@ -29,13 +32,14 @@ OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, a
 
 class ModuleView(NamedTuple):
     targets: Tensor
-    edges: Edges
+    edges: Edges | Tensor  # a tensor is the sparse adjacency matrix
 
 
 class Adapter:
     """Builds `make(in_channels=, out_channels=, **args)` and calls `module(x, edge_index)`. See `Model`.
 
     The module's own tensors only give the weights their start. Each pass puts the given weights in their place.
+    `sparse` names the inputs that it takes as CSR matrices instead: the features, the adjacency, or both.
     """
 
     def __init__(
@@ -46,6 +50,7 @@ class Adapter:
         features: sp.csr_array | np.ndarray,
         outputs: int,
         backend: Backend,
+        sparse: Collection[str] = (),
     ) -> None:
         if isinstance(make, Module):
             raise UserError(f"Each seed needs a new module, so name the class {type(make).__name__}, not an instance.")
@@ -56,10 +61,14 @@ class Adapter:
         self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
         self._has_trained = False
         self._sorts_edges = False
+        self._takes_matrix = "adjacency" in sparse
         self._shape = (features.shape[0], outputs)
         with short_of_memory():
-            self._x = dense_features(features, backend, self._name)
-            self._edges = Edges.of(adjacency, backend)
+            if "features" in sparse:
+                self._x = csr_tensor(features, backend)
+            else:
+                self._x = dense_features(features, backend, self._name)
+            self._edges = self._edges_of(adjacency)
             module = self._tried_out()
 
         mistakes.require_dense(self._name, list(module.named_parameters()))
@@ -67,13 +76,21 @@ class Adapter:
         if not self._learned:
             raise UserError(f"{self._name} has no parameters to train. A list of layers belongs in a ModuleList.")
         count = sum(shape.numel() for shape in self._learned.values())
-        self.footprint = Footprint(count, self._x.numel(), WIDTH * (len(self._x) + adjacency.nnz), "module")
+        inputs = self._x.values() if self._x.is_sparse_csr else self._x
+        self.footprint = Footprint(count, inputs.numel(), WIDTH * (len(self._x) + adjacency.nnz), "module")
+
+    def _edges_of(self, adjacency: sp.csr_array) -> Edges | Tensor:
+        if self._takes_matrix:
+            return csr_tensor(adjacency, self.backend)
+        edges = Edges.of(adjacency, self.backend)
+        return edges.in_order_of_targets() if self._sorts_edges else edges
 
     def _tried_out(self) -> Module:
         """A module that is evaluated to learn how it is called, and what is wrong with it. It is never trained."""
         with seeded(0, self.backend.device):
             module = self._new_module()
-            self._takes_edge_weights = mistakes.takes_edge_weights(self._name, module, self._edges.are_weighted)
+            has_weights = isinstance(self._edges, Edges) and self._edges.are_weighted
+            self._takes_edge_weights = mistakes.takes_edge_weights(self._name, module, has_weights)
             self._first_pass(module)
             mistakes.warn_of_fixed_seed(self._name, 0)
         if self._is_ours:
@@ -92,6 +109,10 @@ class Adapter:
         except UserError:
             raise
         except Exception as error:
+            if self._takes_matrix or self._x.is_sparse_csr:
+                log.warning("%s fails on its first pass. It may not take what model.sparse gives it.", self._name)
+            if isinstance(self._edges, Tensor):
+                raise
             if "is not sorted" not in str(error):
                 mistakes.explain_failure(self._name, module)
                 raise
@@ -115,14 +136,22 @@ class Adapter:
         module.eval()
         return module
 
-    def _inputs(self, x: Tensor, edges: Edges) -> tuple[tuple[Tensor, Tensor], dict[str, Tensor]]:
+    def _inputs(self, x: Tensor, edges: Edges | Tensor) -> tuple[tuple[Tensor, Tensor], dict[str, Any]]:
         """The arguments of a pass, by position and by name. A user's module gets copies, which it may write into."""
 
         def lent(tensor: Tensor) -> Tensor:
             return tensor if self._is_ours else tensor.clone()
 
-        keywords = {"edge_weight": lent(edges.weight)} if self._takes_edge_weights else {}
-        return (lent(x), lent(edges.index)), keywords
+        if isinstance(edges, Tensor):
+            links = edges
+            weight = None
+        else:
+            links = edges.index
+            weight = edges.weight
+        keywords = {}
+        if self._takes_edge_weights:
+            keywords["edge_weight"] = None if weight is None else lent(weight)
+        return (lent(x), lent(links)), keywords
 
     def _evaluate(self, module: Module) -> Tensor:
         """The outputs of a module with its own weights."""
@@ -156,10 +185,7 @@ class Adapter:
         return ModuleView(self.backend.tensor(targets), self._edges)
 
     def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> ModuleView:
-        edges = Edges.of(adjacency, self.backend)
-        if self._sorts_edges:
-            edges = edges.in_order_of_targets()
-        return ModuleView(self.backend.tensor(targets), edges)
+        return ModuleView(self.backend.tensor(targets), self._edges_of(adjacency))
 
     def forward(self, ops: Ops, weights: Weights, view: ModuleView, draw: Draw | None = None) -> Tensor:
         if draw:
@@ -168,7 +194,7 @@ class Adapter:
             outputs = self._evaluation_pass(weights, view.edges)
         return outputs.to(self.backend.dtype)[view.targets][None]
 
-    def _evaluation_pass(self, weights: Weights, edges: Edges) -> Tensor:
+    def _evaluation_pass(self, weights: Weights, edges: Edges | Tensor) -> Tensor:
         """On copies of the weights, so that looking at a model does not change it."""
         state = self._state({name: values.clone() for name, values in weights.items()})
         with seeded(EVALUATION_SEED, self.backend.device):
@@ -176,11 +202,8 @@ class Adapter:
             outputs, _ = self._call(state, self._x, edges)
         return outputs
 
-    def _training_pass(self, ops: Ops, weights: Weights, edges: Edges, draw: Draw) -> Tensor:
-        x = self._x
-        if draw.node_rate:
-            dropout = Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate)
-            x = ops.combine(Affine(len(x), x[None]), Gate(False, dropout, np.arange(len(x))))[0]
+    def _training_pass(self, ops: Ops, weights: Weights, edges: Edges | Tensor, draw: Draw) -> Tensor:
+        x = _with_nodes_dropped(ops, self._x, draw) if draw.node_rate else self._x
         state = self._state(weights)
         with seeded(int(draw.keys_at(0)[0]), self.backend.device):
             self._module.train()
@@ -205,7 +228,7 @@ class Adapter:
             tensor.data = state[name].data
         return state
 
-    def _call(self, state: dict[str, Tensor], x: Tensor, edges: Edges) -> tuple[Tensor, Tensor | None]:
+    def _call(self, state: dict[str, Tensor], x: Tensor, edges: Edges | Tensor) -> tuple[Tensor, Tensor | None]:
         """Afterwards `state` holds any tensors that the module has put in the place of these."""
         result = torch.func.functional_call(self._module, state, *self._inputs(x, edges))
         return mistakes.checked_result(self._name, result, self._shape)
@@ -228,6 +251,18 @@ class Adapter:
 
     def stored(self, weights: Weights) -> Weights:
         return weights
+
+
+def _with_nodes_dropped(ops: Ops, x: Tensor, draw: Draw) -> Tensor:
+    """Each row is dropped whole, or else scaled up."""
+    nodes = len(x)
+    gate = Gate(dropout=Dropout(draw, site=0, rate=0.0, node_rate=draw.node_rate), nodes=np.arange(nodes))
+    ones = torch.ones(1, nodes, 1, dtype=x.dtype, device=x.device)
+    factors = ops.combine(Affine(nodes, ones), gate)[0]
+    if not x.is_sparse_csr:
+        return factors * x
+    values = x.values() * factors[:, 0].repeat_interleave(x.crow_indices().diff())
+    return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), values, x.shape, check_invariants=False)
 
 
 class _OnlySeed(torch.autograd.Function):

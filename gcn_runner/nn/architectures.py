@@ -146,6 +146,17 @@ def grand(blocks: Blocks) -> Parts:
 
 
 @network(
+    unused=("propagate", "filter_dropout", "filter_bias", "skip=linear", "method", "rank", "tolerance"),
+    reads_hops=True,
+    fixed_filter=True,
+    repeats_filter=True,
+)
+def sign(blocks: Blocks) -> Parts:
+    """MLP([X, Â X, ..., Â^K X]) (Frasca et al. 2020)."""
+    return _mlp(blocks, blocks.activation)
+
+
+@network(
     unused=("propagate", "filter_dropout", "filter_bias", "skip", "residual", "norm", "dropout_at"),
     always_reads=("hidden_decay", "widths", "pooling", "coarsening_seed"),
     reads_signals=True,

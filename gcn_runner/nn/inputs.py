@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 from torch import Tensor
 
 from gcn_runner import machine
@@ -32,9 +33,17 @@ class Edges:
         return Edges(self.index[:, order], self.weight[order])
 
 
+def csr_tensor(matrix: sp.csr_array | np.ndarray, backend: Backend) -> Tensor:
+    matrix = sp.csr_array(matrix)
+    arrays = map(backend.tensor, (matrix.indptr, matrix.indices, matrix.data))
+    return torch.sparse_csr_tensor(*arrays, matrix.shape, check_invariants=False)
+
+
 def dense_features(features: sp.csr_array | np.ndarray, backend: Backend, taker: str) -> Tensor:
     """`[nodes, features]`, for the code that is called `taker`."""
     nodes, width = features.shape
     needed = backend.dtype.itemsize * nodes * width
-    machine.require_memory(needed, f"{taker} takes dense features, and this graph's", "Use fewer.")
+    machine.require_memory(
+        needed, f"{taker} takes dense features, and this graph's", f"Use fewer. {machine.IN_BATCHES}"
+    )
     return backend.tensor(features if isinstance(features, np.ndarray) else features.toarray())

@@ -24,6 +24,7 @@ from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import Rates
 from gcn_runner.propagation.interface import Cascade, Propagator
 from gcn_runner.propagation.polynomial import Polynomial
+from gcn_runner.propagation.precomputed import Precomputed
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
 from gcn_runner.spectral.laplacian import computed_lambda_max
@@ -55,7 +56,7 @@ class Network:
     body: Layers
     head: Layers
     propagator: Propagator
-    features: sp.csr_array | np.ndarray
+    features: sp.csr_array | np.ndarray | Precomputed
     backend: Backend
 
     @classmethod
@@ -98,6 +99,11 @@ class Network:
     @cached_property
     def footprint(self) -> Footprint:
         """Reckoned without pruning."""
+        nodes, width = self.features.shape
+        stored = self.features.nnz if isinstance(self.features, sp.sparray) else nodes * width
+        return self.footprint_of(nodes, inputs=stored * self._feature_copies())
+
+    def footprint_of(self, rows: int, inputs: int) -> Footprint:
         engine = self.propagator.engine
         count = 0
         channels = sum(layer.extra_channels() for layer in self.layers)
@@ -106,8 +112,7 @@ class Network:
             is_matrix = len(parameter.shape) == 2 and parameter.role != "response"
             if is_matrix:
                 channels += OUTPUT_COPIES[engine] * parameter.shape[1]
-        nodes = self.features.shape[0]
-        return Footprint(count, self.features.size * self._feature_copies(), nodes * channels, engine)
+        return Footprint(count, inputs, rows * channels, engine)
 
     def _feature_copies(self) -> int:
         if traits_of(self.design).filters_features:

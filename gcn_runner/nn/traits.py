@@ -17,6 +17,7 @@ class Traits:
         unused: The model's settings that it has no place for. `key=value` names one value of a setting.
         always_reads: The settings that bear on it whatever the others are.
         reads_signals: Its rows are examples, each a signal on one graph, and not the nodes of a graph.
+        reads_hops: Its inputs are the features and K hops of them, which are computed before it trains.
         fixed_filter: It needs a filter of one term that learns nothing.
         repeats_filter: K is how often it applies the filter, and not the filter's order.
         filters_features: It filters the features themselves, so they are made dense.
@@ -29,6 +30,7 @@ class Traits:
     unused: tuple[str, ...] = ()
     always_reads: tuple[str, ...] = ()
     reads_signals: bool = False
+    reads_hops: bool = False
     fixed_filter: bool = False
     repeats_filter: bool = False
     filters_features: bool = False

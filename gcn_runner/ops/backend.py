@@ -17,7 +17,7 @@ from gcn_runner.ops.twins import Twins
 
 log = logging.getLogger(__name__)
 
-SMALLER_MODEL = "Lower model.hidden, model.layers or K, or use fewer features."
+SMALLER_MODEL = f"Lower model.hidden, model.layers or K, or use fewer features. {machine.IN_BATCHES}"
 
 
 class OutOfMemory(UserError):
@@ -75,6 +75,7 @@ class Backend:
     def tensor(self, values: np.ndarray) -> torch.Tensor:
         """On the device: real numbers in the backend's precision, and anything else as int64."""
         dtype = self.dtype if values.dtype.kind == "f" else torch.int64
+        values = np.require(values, requirements=["WRITEABLE"])  # torch has no read-only tensors
         return torch.as_tensor(values, dtype=dtype, device=self.device).contiguous()
 
     def free_memory(self) -> int:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ class Setup:
         settings: Those of the job at hand, which need not be the one that trained it.
         lambda_max: The graph's, where that is known already.
         checkpoint: Where its runs come from, if they are stored.
+        is_passing: Whether the graph is met only this once, so that nothing about it is worth caching.
     """
 
     design: Design
@@ -45,6 +47,11 @@ class Setup:
     backend: "Backend"
     lambda_max: float | None = None
     checkpoint: Checkpoint | None = None
+    is_passing: bool = False
+
+    @property
+    def cache_dir(self) -> Path | None:
+        return None if self.is_passing else self.settings.cache_dir
 
 
 class Predictor(ABC):

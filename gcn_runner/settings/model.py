@@ -62,6 +62,7 @@ class Options(Group):
     decoder_dropout: Share = 0.0
     module: str | None = None
     args: dict[str, JsonValue] = Field(default_factory=dict)
+    sparse: tuple[Literal["features", "adjacency"], ...] = ()  # what a module takes as sparse tensors
     portfolio: bool = False
     space: dict[str, JsonValue] = Field(default_factory=dict)  # what to tune, which is no part of the model
 

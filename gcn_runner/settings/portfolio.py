@@ -29,16 +29,18 @@ class Portfolio:
 
     Attributes:
         for_ensembles: Models that are no networks. They make other mistakes, so all of them train in full.
+        in_batches: The only candidates on a graph that is too large to train on whole.
     """
 
     always: tuple[Candidate, ...]
     for_few_labels: tuple[Candidate, ...] = ()
     for_many_labels: tuple[Candidate, ...] = ()
     for_ensembles: tuple[Candidate, ...] = ()
+    in_batches: tuple[Candidate, ...] = ()
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:
-        return (*self.always, *self.for_few_labels, *self.for_many_labels, *self.for_ensembles)
+        return (*self.always, *self.for_few_labels, *self.for_many_labels, *self.for_ensembles, *self.in_batches)
 
 
 ROOMY = {"model.hidden": 64, "model.bias": True, "train.decay": "all", "train.epochs": 500}
@@ -78,7 +80,12 @@ FOR_ENSEMBLES = (
     Candidate("trees", "trees", {}, raw_counts=True),
     Candidate("trees, without the graph", "flat_trees", {}, raw_counts=True, ignores_graph=True),
 )
-FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, FOR_ENSEMBLES)
+IN_BATCHES = (
+    Candidate("MLP in batches, without the graph", "sign", {"K": 0}, ignores_graph=True),
+    Candidate("SIGN of three hops", "sign", {"K": 3}),
+    Candidate("SIGN of one hop", "sign", {"K": 1}),
+)
+FOR_NODES = Portfolio(FOR_ANY_GRAPH, FOR_FEW_LABELS, FOR_MANY_LABELS, FOR_ENSEMBLES, IN_BATCHES)
 
 LINEAR_ENCODER = {"model.layers": 1, "model.latent": 64, "train.lr": 0.003}
 ROOMY_ENCODER = {"model.hidden": 64, "model.latent": 64, "model.dropout": 0.5}

@@ -39,6 +39,8 @@ class Train(Group):
     node_dropout: Share = 0.5
     batch_size: Count | None = None
     batches: Count = 1
+    stretches: Count | None = None
+    max_steps: Count | None = None
     negatives: Annotated[Count, Field(le=1000)] = 1
     self_pairs: bool = False
     optimizer: Literal["adam", "sgd"] = "adam"
@@ -59,6 +61,12 @@ class Train(Group):
             return max(1, min(self.batches, items))
         return math.ceil(items / self.batch_size)
 
+    def epochs_for(self, items: int) -> int:
+        """How many epochs this many training items get at most. The last is the one that reaches `max_steps`."""
+        if self.max_steps is None:
+            return self.epochs
+        return min(self.epochs, math.ceil(self.max_steps / self.steps_per_epoch(items)))
+
     def idle(self) -> dict[str, str]:
         """The settings that bear on no result, each with the reason."""
         reasons = {}
@@ -73,6 +81,8 @@ class Train(Group):
                 reasons[name] = "it goes with train=consistency"
         if self.batch_size is not None:
             reasons["batches"] = "train.batch_size is set"
+        elif self.batches == 1:
+            reasons["stretches"] = "it goes with train.batch_size"
         if self.optimizer != "sgd":
             reasons["momentum"] = "it goes with train.optimizer=sgd"
         if self.loss is None:

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+BYTES_PER_ENTRY = 40  # of an adjacency matrix, while it is normalized
 DENSE_NODES = 200  # up to here, finding every eigenvalue is the quickest way to λmax
 PRECISE_NODES = 100_000  # past this the top of the spectrum is crowded, and each further digit costs many products
 ARPACK_RESTARTS = 60

@@ -12,6 +12,7 @@ from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.assembly.training import Trained, Training
 from gcn_runner.assembly.verification import verify
 from gcn_runner.data.graph import Graph
+from gcn_runner.data.wording import counted
 from gcn_runner.files import write_text
 from gcn_runner.reports.cautions import warn
 from gcn_runner.reports.closing import closing_text
@@ -154,6 +155,9 @@ def _announce(training: Training) -> None:
     if len(training.splits) > 1:
         sizes += f" (×{len(training.splits)})"
     log.info("%s; %s split: %s", training.target.summary, settings.split.name, sizes)
+    epochs = settings.train.epochs_for(size_of["train"])
+    if epochs < settings.train.epochs:
+        log.info("train.max_steps=%d ends training after %s.", settings.train.max_steps, counted(epochs, "epoch"))
     if settings.known_dataset is False:
         log.info(
             "%s has no settings of its own for %s, so it uses its general ones.",

@@ -1,5 +1,6 @@
 """A lesson is what every seed of one split is given to learn."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,6 +44,7 @@ class Lesson:
     def of(cls, model: Model, target: Target, split: Split, settings: Train) -> "Lesson":
         train_on, validation = objectives_of(target, split, settings, model.backend)
         validation_view = model.view(validation.items) if validation else None
+        settings = settings.model_copy(update={"epochs": settings.epochs_for(len(split.train))})
         monitored = target.monitored(settings.monitor)
         return cls(model, target, split, settings, train_on, validation, validation_view, monitored)
 
@@ -60,8 +62,18 @@ class Lesson:
             yield self.whole_batch
             return
         generator = np.random.default_rng(np.random.SeedSequence([seed, epoch], spawn_key=[ORDER_STREAM]))
-        for items in np.array_split(generator.permutation(self.split.train), self.steps_per_epoch):
+        for items in np.array_split(self._shuffled(generator), self.steps_per_epoch):
             yield self._batch(np.sort(items))
+
+    def _shuffled(self, generator: np.random.Generator) -> np.ndarray:
+        """The training items. A *stretch* of adjacent ones stays together, since it is quick to read from disk."""
+        items = self.split.train
+        length = 1
+        if self.settings.stretches is not None:
+            length = max(1, len(items) // self.steps_per_epoch // self.settings.stretches)
+        starts = length * generator.permutation(math.ceil(len(items) / length))
+        places = (starts[:, None] + np.arange(length)).ravel()
+        return items[places[places < len(items)]]
 
     def _batch(self, items: np.ndarray) -> Batch:
         objective = Penalized(self.train_on(items))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gcn_runner.assembly.training import Training
-from gcn_runner.tuning.entrants import entrants, guests, has_fixed_epochs, open_scalings
+from gcn_runner.tuning.entrants import Field, has_fixed_epochs, open_scalings
 from gcn_runner.tuning.sampling import sample
 from gcn_runner.tuning.space import full_key, space_of
 from gcn_runner.tuning.trials import Bench, Trial
@@ -32,8 +32,8 @@ FINALISTS = 4
 SHAPES = ("K", "model.hidden", "model.layers", "train.views")  # refining leaves these, which set a trial's time
 
 
-def most_trials(job: Training) -> int:
-    return BUDGETS[job.settings.tune.name].trials + len(guests(job))
+def most_trials(job: Training, field: Field) -> int:
+    return BUDGETS[job.settings.tune.name].trials + len(field.guests)
 
 
 class Contest:
@@ -43,25 +43,25 @@ class Contest:
         self._bench = bench
         self._budget = BUDGETS[bench.job.settings.tune.name].seconds
 
-    def run(self) -> None:
+    def run(self, field: Field) -> None:
         """The trials are left on the bench."""
-        field = [self._shortened(trial) for trial in entrants(self._bench.job)]
-        if self._total_seconds(field) < SMALL_GRAPH_SHARE * self._budget:
+        entrants = [self._shortened(trial) for trial in field.entrants]
+        if self._total_seconds(entrants) < SMALL_GRAPH_SHARE * self._budget:
             self._bench.runs = RUNS_ON_A_SMALL_GRAPH
-        yardsticks = [trial for trial in field if trial.ignores_graph]
+        yardsticks = [trial for trial in entrants if trial.ignores_graph]
 
-        ranking = self._screen(field)
+        ranking = self._screen(entrants)
         self._hold_finals(ranking, yardsticks)
-        self._admit_guests()
+        self._admit_guests(field.guests)
         winner = self._bench.best
         if winner is not None:
             self._refine(winner)
 
-    def _screen(self, field: list[Trial]) -> list[Trial]:
+    def _screen(self, entrants: list[Trial]) -> list[Trial]:
         """Train each for a part of its epochs. Returns those that got a score, the best first."""
         glimpses = []
-        for trial in field:
-            epochs = max(1, round(SCREENED_EPOCHS * trial.applied.train.epochs))
+        for trial in entrants:
+            epochs = max(1, round(SCREENED_EPOCHS * self._bench.epochs_of(trial)))
             glimpses.append(replace(trial, screened_for=epochs))
         glimpses = self._affordable(glimpses, SCREENING_SHARE * self._budget, at_least=FEWEST_SCREENED)
         scored = [trial for trial in self._bench.run(glimpses) if trial.score is not None]
@@ -81,9 +81,9 @@ class Contest:
         self._bench.finalists += [trial.label for trial in finalists]
         list(self._bench.run(finalists))
 
-    def _admit_guests(self) -> None:
+    def _admit_guests(self, guests: list[Trial]) -> None:
         """They come on top of the budget, so that they take nothing from the networks."""
-        trials = [self._shortened(trial) for trial in guests(self._bench.job)]
+        trials = [self._shortened(trial) for trial in guests]
         self._budget += self._total_seconds(trials)
         list(self._bench.run(trials))
 
@@ -102,7 +102,7 @@ class Contest:
 
     def _shortened(self, trial: Trial) -> Trial:
         """With fewer epochs, if it would take too much of the budget."""
-        epochs = trial.applied.train.epochs
+        epochs = self._bench.epochs_of(trial)
         affordable_share = min(1, LONGEST_TRIAL_SHARE * self._budget / self._bench.seconds_of(trial))
         fewer = max(FEWEST_EPOCHS, int(epochs * affordable_share))
         if fewer >= epochs or has_fixed_epochs(trial, self._bench.job.settings):

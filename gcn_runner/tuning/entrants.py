@@ -1,9 +1,12 @@
 """Which candidates `model=auto` tries on a graph, and with what settings. Its statistics decide, and never its name."""
 
-from typing import Any
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import scipy.sparse as sp
 
+from gcn_runner.assembly.models import backend_of
 from gcn_runner.assembly.training import Training
 from gcn_runner.data.graph import Graph
 from gcn_runner.settings.checking import checked
@@ -11,28 +14,45 @@ from gcn_runner.settings.datasets import InMemory, Scaling
 from gcn_runner.settings.keys import differing, group_of
 from gcn_runner.settings.portfolio import Candidate, portfolio_for
 from gcn_runner.settings.run import Settings
+from gcn_runner.tuning.estimates import whole_graph_bytes
 from gcn_runner.tuning.space import full_key
-from gcn_runner.tuning.trials import Trial
+from gcn_runner.tuning.trials import AT_ONCE, Trial
+
+log = logging.getLogger(__name__)
 
 FEW_LABELS = 0.2  # the share of training nodes under which the others are worth a loss of their own
 
 
-def entrants(job: Training) -> list[Trial]:
+class Field(NamedTuple):
+    """The `entrants` compete. The `guests` are candidates that only an ensemble asks for."""
+
+    entrants: list[Trial]
+    guests: list[Trial]
+
+
+def field_for(job: Training) -> Field:
     """A trial for each candidate that suits the job's graph."""
-    has_few_labels = len(job.splits[0].train) < FEW_LABELS * job.graph.nodes
     portfolio = portfolio_for(job.settings.problem.name)
+    scalings = open_scalings(job)
+
+    def trials(candidates: Sequence[Candidate]) -> list[Trial]:
+        return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
+
+    if portfolio.in_batches and not _fits_whole(job):
+        log.info(
+            "%s is too large to train on whole, so the search is among models that train in batches.", job.graph.name
+        )
+        return Field(trials(portfolio.in_batches), guests=[])
+    has_few_labels = len(job.splits[0].train) < FEW_LABELS * job.graph.nodes
     candidates = portfolio.always + (portfolio.for_few_labels if has_few_labels else portfolio.for_many_labels)
-    scalings = open_scalings(job)
-    return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
+    guests = portfolio.for_ensembles if job.settings.tune.ensemble else ()
+    return Field(trials(candidates), trials(guests))
 
 
-def guests(job: Training) -> list[Trial]:
-    """A trial for each candidate that only an ensemble asks for."""
-    if not job.settings.tune.ensemble:
-        return []
-    scalings = open_scalings(job)
-    candidates = portfolio_for(job.settings.problem.name).for_ensembles
-    return [_entrant(job.settings, candidate, scalings) for candidate in candidates]
+def _fits_whole(job: Training) -> bool:
+    """Whether there is room for a plain GCN in each of the trials that run at once."""
+    backend = backend_of(job.settings)
+    return min(backend.threads, AT_ONCE) * whole_graph_bytes(job.target) <= backend.free_memory()
 
 
 def open_scalings(job: Training) -> tuple[Scaling, ...]:

@@ -1,4 +1,7 @@
-"""How long training takes, roughly. Budgets go by this and not by the clock, so that a search repeats exactly."""
+"""How long training takes, roughly, and how much memory.
+
+Budgets go by this and not by the clock, so that a search repeats exactly.
+"""
 
 import numpy as np
 
@@ -6,11 +9,14 @@ from gcn_runner.data.graph import Graph
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.settings.model import Design
 from gcn_runner.settings.train import Train
+from gcn_runner.spectral.laplacian import BYTES_PER_ENTRY
 from gcn_runner.targets.target import Target
 
 NANOSECOND = 1e-9
 OVERHEAD_SECONDS = 3e-4  # of an epoch, on a graph of any size
 VECTOR = 16  # channels; a narrower signal takes as long to spread
+USUAL_HIDDEN = 64
+BYTES_PER_NUMBER = 16  # training holds four copies of each
 
 
 def epoch_seconds(target: Target, design: Design, train: Train) -> float:
@@ -24,13 +30,23 @@ def epoch_seconds(target: Target, design: Design, train: Train) -> float:
     layers = max(1, traits.hidden_layers(design) + traits.extra_work)
 
     nanoseconds = _reading_features(graph, design, width)
+    if traits.reads_hops:
+        nanoseconds *= 1 + (design.K or 0)
     nanoseconds += _hidden_layer(graph, design, width) * layers
-    nanoseconds += _spreading(graph, design, filtered_width)
+    if not traits.reads_hops:
+        nanoseconds += _spreading(graph, design, filtered_width)
     if target.items_are_pairs:
         edges = len(target.known_items)
         nanoseconds *= train.steps_per_epoch(edges)
         nanoseconds += (1 + train.negatives) * edges * _decoding_a_pair(design)
     return NANOSECOND * _passes(train) * nanoseconds + OVERHEAD_SECONDS
+
+
+def whole_graph_bytes(target: Target) -> int:
+    """What a GCN of two layers holds while it trains on the whole graph."""
+    graph = target.graph
+    activations = graph.nodes * (USUAL_HIDDEN + target.outputs)
+    return BYTES_PER_NUMBER * (graph.features.size + activations) + BYTES_PER_ENTRY * graph.adjacency.nnz
 
 
 def _reading_features(graph: Graph, design: Design, width: int) -> float:

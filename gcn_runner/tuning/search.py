@@ -20,6 +20,7 @@ from gcn_runner.settings.checking import revised
 from gcn_runner.settings.keys import value_at
 from gcn_runner.settings.printing import command_of
 from gcn_runner.tuning import auto
+from gcn_runner.tuning.entrants import field_for
 from gcn_runner.tuning.journal import Journal
 from gcn_runner.tuning.picks import Pick
 from gcn_runner.tuning.sampling import sample
@@ -127,11 +128,12 @@ class Search:
     def _pick(self, job: Training, journal: Journal) -> Pick:
         """Run one search, for the splits of this `job`."""
         tune = job.settings.tune
-        trials = auto.most_trials(job) if self.is_auto else BUDGETS[tune.name].trials
+        field = field_for(job) if self.is_auto else None
+        trials = auto.most_trials(job, field) if field else BUDGETS[tune.name].trials
         bench = Bench(job, self.read, self.module, journal, planned=tune.trials or trials)
         with bench.opened():
-            if self.is_auto:
-                auto.Contest(bench).run()
+            if field:
+                auto.Contest(bench).run(field)
             else:
                 bench.runs = BUDGETS[tune.name].runs
                 as_it_stands = Trial(job.settings)

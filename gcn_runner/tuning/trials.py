@@ -125,7 +125,10 @@ class Bench:
         """Of one core, as estimated."""
         settings = trial.applied
         design, _ = settings.effective_model.divided()
-        return self.runs * epoch_seconds(self.job.target, design, settings.train) * settings.train.epochs
+        return self.runs * epoch_seconds(self.job.target, design, settings.train) * self.epochs_of(trial)
+
+    def epochs_of(self, trial: Trial) -> int:
+        return trial.applied.train.epochs_for(len(self.job.splits[0].train))
 
     def merit(self, trial: Trial) -> float:
         return self.measure.merit(trial.score)

@@ -24,6 +24,7 @@ class Case:
         graph: A data set's name, or a key of `SYNTHETIC`.
         shorter: Settings that cut it to a second or so where they can, so that `compare.py` can repeat it.
         peer: The name of its network in `peers.py`, which takes `peer_options`.
+        has_floor: Whether `floors.py` can count all of its work.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Case:
     shorter: str = ""
     peer: str = "gcn"
     peer_options: dict[str, int] = field(default_factory=dict)
+    has_floor: bool = False
 
     def settings(self, device):
         return ["train.stop=none", f"train.epochs={EPOCHS}", f"device={device}", *self.words.split()]
@@ -48,7 +50,7 @@ def values_of(settings):
 
 def _cases():
     for graph in CITATIONS:
-        yield Case(f"GCN, 100 seeds, {graph}", "runs=100", graph, shorter="runs=16")
+        yield Case(f"GCN, 100 seeds, {graph}", "runs=100", graph, shorter="runs=16", has_floor=True)
     for graph in CITATIONS:
         yield Case(
             f"cheb K=3, 20 seeds, 40 epochs, {graph}",
@@ -61,7 +63,7 @@ def _cases():
     for graph in CITATIONS:
         yield Case(f"GCN, 1 seed, {graph}", graph=graph)
     yield Case("10 random splits, 1 seed each, cora", "split=random split.count=10")
-    yield Case("hidden 256, 1 seed, cora", "model.hidden=256", peer_options={"hidden": 256})
+    yield Case("hidden 256, 1 seed, cora", "model.hidden=256", peer_options={"hidden": 256}, has_floor=True)
     yield Case("8 layers, 1 seed, cora", "model.layers=8", peer_options={"layers": 8})
     yield Case("cheb K=10, 1 seed, cora", "model=cheb K=10", peer="cheb", peer_options={"order": 10})
     yield Case(
@@ -70,6 +72,7 @@ def _cases():
         shorter="train.epochs=15",
         peer="Gcn2",
         peer_options={"hidden": 64, "layers": 64},
+        has_floor=True,
     )
     yield Case(
         "tuned_gcn, 50 epochs, minesweeper",
@@ -78,6 +81,7 @@ def _cases():
         shorter="train.epochs=12",
         peer="TunedGcn",
         peer_options={"hidden": 64, "layers": 12},
+        has_floor=True,
     )
     yield Case("grand, cora", "model=grand K=8 train.views=4", shorter="train.epochs=100", peer="Grand")
     yield Case(
@@ -99,6 +103,7 @@ def _cases():
         graph="arxiv's size",
         shorter="train.epochs=2",
         peer_options={"hidden": 256, "layers": 3},
+        has_floor=True,
     )
     yield Case(
         "1M nodes, 3 epochs",

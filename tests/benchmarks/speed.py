@@ -26,6 +26,7 @@ import peers
 import signals
 import torch
 from cases import CASES, Case, graph_of, is_chosen
+from floors import Machine, work_of_an_epoch
 from ours import Timing, Trainer, peak_gb
 
 from gcn_runner.machine import cores
@@ -56,9 +57,13 @@ def time_ours(case, device):
     return timings[0]._replace(seconds=median(timing.seconds for timing in timings))
 
 
-def time_peer(case, device):
+def in_own_process(function, *args):
     with patch.dict(os.environ, KEEP_FREED_MEMORY), ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_time_peer_here, case, device).result()
+        return pool.submit(function, *args).result()
+
+
+def time_peer(case, device):
+    return in_own_process(_time_peer_here, case, device)
 
 
 def _time_peer_here(case, device):
@@ -77,15 +82,28 @@ def _time_peer_here(case, device):
     return Timing(seconds_an_epoch * case.epochs, runs=1, peak_gb=peak_gb())
 
 
-def print_row(case, device):
+def floor_seconds(case, machine):
+    """Of all the case's runs."""
+    return in_own_process(_work_of_an_epoch, case).seconds_on(machine) * case.epochs
+
+
+def _work_of_an_epoch(case):
+    return work_of_an_epoch(graph_of(case.graph), case.settings("cpu"))
+
+
+def print_row(case, device, machine):
     ours = time_ours(case, device)
     peer = time_peer(case, device)
     ratio = peer.seconds_a_run / ours.seconds_a_run
+    times_floor = ""
+    if case.has_floor and device == "cpu":
+        times_floor = f"{ours.seconds / floor_seconds(case, machine):.2f}"
     cells = [
         case.name,
         f"{ours.seconds_a_run:.3g}",
         f"{peer.seconds_a_run:.3g}",
         f"{ratio:.1f}x",
+        times_floor,
         f"{ours.peak_gb:.1f} / {peer.peak_gb:.1f}",
     ]
     print(f"| {' | '.join(cells)} |")
@@ -101,8 +119,7 @@ def print_growth(name, small_case, large_case, device):
 
 def print_chebnet(device):
     ours = signals.our_seconds_a_step(device)
-    with patch.dict(os.environ, KEEP_FREED_MEMORY), ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        peer = pool.submit(signals.peer_seconds_a_step, device, cores()).result()
+    peer = in_own_process(signals.peer_seconds_a_step, device, cores())
     print(f"\nA step of chebnet: {ours:.3f} s against {peer:.3f} s, {peer / ours:.1f}x.")
 
 
@@ -139,10 +156,13 @@ def main():
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "torch-geometric", "numba"))
     print(f"{platform.machine()}, {cores()} cores, {device}, Python {platform.python_version()}, {libraries}")
-    print("\n| Work | Ours, s a run | Peer, s a run | Ratio | Peak GB, ours / peer |\n|---|--:|--:|--:|--:|")
+    machine = in_own_process(Machine.measure)
+    print(f"The floors are for {machine}.")
+    print("\n| Work | Ours, s a run | Peer, s a run | Ratio | Ours / floor | Peak GB, ours / peer |")
+    print("|---|--:|--:|--:|--:|--:|")
     for case in CASES:
         if is_chosen(case.name, arguments.only):
-            print_row(case, device)
+            print_row(case, device, machine)
     for name, (small_case, large_case) in GROWTH.items():
         if is_chosen(name, arguments.only):
             print_growth(name, small_case, large_case, device)

@@ -62,3 +62,19 @@ def test_an_error_in_it_shows_its_own_traceback(gcn, mine):
 def test_shipped_modules_predict_without_being_named(gcn, model):
     run = gcn(*SMALL, f"model={model}", "train.epochs=5")
     assert gcn("task=predict", f"source={run.folder}").json("prediction.json")["test_acc"] == run.json()["test_acc"]
+
+
+@pytest.mark.parametrize("train", ["paper", "consistency"])
+def test_sparse_inputs_give_what_dense_ones_give(gcn, mine, train):
+    words = (*MINE, f"train={train}", "train.epochs=6")
+    dense = gcn(*words)
+    sparse = gcn(*words, "model.sparse=[features,adjacency]")
+    losses = [[float(row["val_loss"]) for row in done.rows("history.csv")] for done in (dense, sparse)]
+    assert losses[1] == pytest.approx(losses[0], rel=1e-4)
+    assert "does not give back" not in sparse.err
+
+
+def test_a_module_that_cannot_take_a_sparse_input_is_told_why_it_may_fail(gcn, mine):
+    (mine / "net.py").write_text((mine / "net.py").read_text().replace("self.own(x))", "self.own(x.flip(1)))"))
+    process = gcn.start(*MINE, "model.sparse=[features]")
+    assert "may not take what model.sparse gives it" in process.communicate()[1]

@@ -10,7 +10,7 @@ from scipy.stats import kstest, truncnorm
 from gcn_runner.assembly.models import blueprint_of
 from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import pooling_levels
-from gcn_runner.nn.signal_network import EVALUATED, SignalNetwork
+from gcn_runner.nn.row_network import SIGNALS_IN_PIECE, RowNetwork
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.dropout import Draw
 from gcn_runner.propagation import convolution
@@ -41,7 +41,7 @@ def network(words, backend=FLOAT64, examples=7):
     coarsening = graclus(adjacency(), pooling_levels(design)[-1], 0)
     signals = np.random.default_rng(1).normal(size=(examples, NODES * CHANNELS))
     pyramid = Pyramid(blueprint.filter, coarsening, design, backend)
-    return SignalNetwork.on(design, pyramid, signals, OUTPUTS, backend)
+    return RowNetwork.on_signals(design, pyramid, signals, OUTPUTS, backend)
 
 
 def laplacian(graph):
@@ -142,7 +142,7 @@ def test_a_filter_with_no_degree_gives_the_dense_formula(words, terms_of):
 
 
 def test_evaluating_in_pieces_changes_nothing():
-    model = network(CHEBYSHEV, examples=2 * EVALUATED + 5)
+    model = network(CHEBYSHEV, examples=2 * SIGNALS_IN_PIECE + 5)
     weights = model.initial(SEEDS[:1])
     examples = np.random.default_rng(0).permutation(len(model.features))
     with model.backend.ops() as ops:

@@ -11,7 +11,7 @@ from graphs import data
 from gcn_runner import UserError, train
 from gcn_runner.assembly.inputs import training_graph
 from gcn_runner.tasks.train import Work
-from gcn_runner.tuning.entrants import entrants
+from gcn_runner.tuning.entrants import field_for
 from gcn_runner.tuning.trials import Bench, trial_seeds
 from gcn_runner.words import compose_settings, dataset_settings
 from gcn_runner.words.shipped import choices
@@ -150,7 +150,10 @@ def test_auto_offers_a_graph_the_same_models_under_any_name(planetoid_dir):
     def offered(name):
         settings = dataset_settings([f"dataset={name}", "model=auto", "train.monitor=acc"])
         work = Work(settings, lambda settings: replace(cora, name=name))
-        return [(trial.applied.effective_model, trial.applied.train.in_effect()) for trial in entrants(work.training)]
+        return [
+            (trial.applied.effective_model, trial.applied.train.in_effect())
+            for trial in field_for(work.training).entrants
+        ]
 
     settings = dataset_settings(["dataset=cora"])
     cora = training_graph(settings.model_copy(update={"data_dir": planetoid_dir}))

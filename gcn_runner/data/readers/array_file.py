@@ -7,6 +7,7 @@ from typing import Any
 
 import scipy.sparse as sp
 
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.labels import texts
 from gcn_runner.data.readers.arrays import Named
 from gcn_runner.data.wording import some
@@ -21,8 +22,9 @@ class ArrayFile(ABC):
 
     counts_from_one = False  # whether the language that writes such files calls the first node 1
 
-    def __init__(self, path: Path, keys: Iterable[str]) -> None:
+    def __init__(self, path: Path, keys: Iterable[str], disk: Disk = NO_DISK) -> None:
         self.path = path
+        self.disk = disk
         self.keys = list(keys)
         self._taken: set[str] = set()
 
@@ -32,7 +34,7 @@ class ArrayFile(ABC):
 
     @abstractmethod
     def load(self, key: str) -> Any:
-        """A NumPy or SciPy array."""
+        """A NumPy or SciPy array. A large one may be mapped from the `disk`."""
 
     @property
     def unused_keys(self) -> list[str]:

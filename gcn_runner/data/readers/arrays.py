@@ -1,13 +1,15 @@
 """A graph from arrays, whether they came out of a file or a PyG `Data`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
 from gcn_runner.data import features
+from gcn_runner.data.disk import NO_DISK, Disk, Spool
 from gcn_runner.data.edges import checked_ends, symmetrized
 from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import Graph, identity_features, is_labelled
@@ -16,6 +18,7 @@ from gcn_runner.data.masks import splits_of
 from gcn_runner.errors import UserError
 
 REAL_KINDS = "biuf"  # NumPy's letters for booleans, signed and unsigned integers, and floats
+BYTES_PER_ENTRY = 24  # of a matrix, as an edge with a weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +52,24 @@ class Edges:
     weights: Named | None = None
 
     @classmethod
-    def of_matrix(cls, matrix: Named) -> "Edges":
+    def of_matrix(cls, matrix: Named, disk: Disk = NO_DISK) -> "Edges":
         values = matrix.numeric()
         if values.ndim != 2 or values.shape[0] != values.shape[1]:
             raise matrix.misshapen("square, with a row and a column for each node")
-        entries = sp.coo_array(values, dtype=np.float64)
-        entries.sum_duplicates()  # in a matrix, unlike a list of edges, that is what repeats mean
-        ends = np.stack([entries.row, entries.col])
-        return cls(values.shape[0], Named(matrix.name, ends), Named(matrix.name, entries.data))
+        pairs = Spool(disk)
+        weights = Spool(disk)
+        for first_row, block in _row_blocks(values):
+            entries = sp.coo_array(block, dtype=np.float64)
+            entries.sum_duplicates()  # in a matrix, unlike a list of edges, that is what repeats mean
+            pairs.append(np.column_stack([first_row + entries.row.astype(np.int64), entries.col]))
+            weights.append(entries.data)
+        return cls(values.shape[0], Named(matrix.name, pairs.array().T), Named(matrix.name, weights.array()))
 
     @property
     def count(self) -> int:
         return self.ends.values.shape[-1]
 
-    def adjacency(self, notes: list[str], dtype: type[np.floating] = np.float32) -> sp.csr_array:
+    def adjacency(self, notes: list[str], dtype: type[np.floating] = np.float32, disk: Disk = NO_DISK) -> sp.csr_array:
         """The symmetric `[nodes, nodes]` matrix."""
         ends = self.ends.numeric()
         if ends.ndim != 2 or len(ends) != 2:
@@ -72,7 +79,7 @@ class Edges:
             source, target = ends[:, edge]
             return f"{self.ends.name}, edge {edge} ({source} to {target})"
 
-        return symmetrized(ends, self._flat_weights(), self.nodes, place, notes, dtype)
+        return symmetrized(ends, self._flat_weights(), self.nodes, place, notes, dtype, disk)
 
     def _flat_weights(self) -> np.ndarray | None:
         if self.weights is None:
@@ -81,6 +88,17 @@ class Edges:
         if weights.shape not in ((self.count,), (self.count, 1)):
             raise self.weights.misshapen(f"one number for each of the {self.count:,} edges")
         return weights.ravel()
+
+
+def _row_blocks(matrix: Any) -> Iterator[tuple[int, Any]]:
+    """The number of each block's first row, and the block. Only a sparse matrix that is mapped has several."""
+    if not (isinstance(matrix, sp.csr_array) and mapped.is_mapped(matrix.indices)):
+        yield 0, matrix
+        return
+    nodes = matrix.shape[0]
+    for rows in mapped.spans(nodes, BYTES_PER_ENTRY * matrix.nnz // nodes):
+        yield rows.start, matrix[rows]
+        mapped.release(matrix.indices, matrix.data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +110,7 @@ class RawGraph:
         y: The labels, with a row for each node.
         masks: For each part of a split: `[nodes]`, `[splits, nodes]` or `[nodes, splits]`.
         unlabelled_title: What a message calls the source if it has no `y`, where `name` says too little.
+        disk: Where its large arrays are, and where those that are made of them go.
     """
 
     name: str
@@ -103,6 +122,7 @@ class RawGraph:
     ids: Sequence[str] | None = None
     notes: Sequence[str] = ()
     unlabelled_title: str = ""
+    disk: Disk = NO_DISK
 
     @property
     def nodes(self) -> int:
@@ -125,7 +145,7 @@ def assemble(raw: RawGraph, scaling: str, treatment: Treatment | None, reader: L
     if raw.nodes == 0:
         raise UserError(f"{raw.name} has no nodes.")
     notes = list(raw.notes)
-    adjacency = raw.edges.adjacency(notes)
+    adjacency = raw.edges.adjacency(notes, disk=raw.disk)
     labels = reader.read_array(_label_array(raw), notes)
     masks = {part: mask_rows(mask, raw.nodes) for part, mask in raw.masks.items()}
     splits = splits_of(masks, is_labelled(labels.values), raw.name, notes)
@@ -164,7 +184,7 @@ def _features(raw: RawGraph, scaling: str, treatment: Treatment | None, notes: l
     if treatment is not None and treatment["kind"] == "identity":
         return identity_features(raw.nodes), treatment
     x = raw.x or Named(raw.name, np.empty((raw.nodes, 0)))
-    values = _feature_matrix(x, raw.nodes)
+    values = _feature_matrix(x, raw.nodes, raw.disk)
     width = values.shape[1]
     if treatment is not None:
         _require_same_features(treatment, raw.name, x.name, width)
@@ -174,8 +194,7 @@ def _features(raw: RawGraph, scaling: str, treatment: Treatment | None, notes: l
     else:
         treatment = features.fit(values, scaling)
     notes.extend(features.describe(values, treatment))
-    scaled = features.apply(values, treatment, lambda column: f"Column {column} of {x.name}")
-    return features.packed(scaled), treatment
+    return features.encoded(values, treatment, lambda column: f"Column {column} of {x.name}", raw.disk), treatment
 
 
 def _require_same_features(treatment: Treatment, graph_name: str, array_name: str, width: int) -> None:
@@ -191,7 +210,7 @@ def _require_same_features(treatment: Treatment, graph_name: str, array_name: st
         )
 
 
-def _feature_matrix(x: Named, nodes: int) -> Matrix:
+def _feature_matrix(x: Named, nodes: int, disk: Disk) -> Matrix:
     """`[nodes, features]` floats."""
     values = x.numeric()
     if values.ndim not in (1, 2) or values.shape[0] != nodes:
@@ -201,7 +220,7 @@ def _feature_matrix(x: Named, nodes: int) -> Matrix:
     if sp.issparse(values):
         values = sp.csr_array(values, dtype=np.float64, copy=True)
         values.sum_duplicates()
-    else:
-        values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
+    elif values.dtype != (dtype := np.result_type(values.dtype, np.float32)):
+        values = disk.stacked(block.astype(dtype) for _, block in mapped.row_blocks(values))
     features.require_finite(values, x.name)
     return values

@@ -1,11 +1,12 @@
 """A graph from a file of named arrays, by the names that people usually give them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
 from gcn_runner.data.limits import require_within
 from gcn_runner.data.readers.array_file import MOST_SHOWN, ArrayFile
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, mask_of
@@ -69,7 +70,7 @@ def raw_graph(file: ArrayFile, label: str | None = AUTO, adjacency: str = AUTO) 
     if label is None:
         y = None
     unlabelled_title = f"{file.path}, with neither node_labels nor labels,"
-    return RawGraph(file.path.stem, edges, x, y, masks, class_names, ids, notes, unlabelled_title)
+    return RawGraph(file.path.stem, edges, x, y, masks, class_names, ids, notes, unlabelled_title, file.disk)
 
 
 def _usual_array(file: ArrayFile, csr_prefixes: Sequence[str], names: Sequence[str]) -> Named | None:
@@ -90,7 +91,7 @@ def usual_links(file: ArrayFile) -> Edges | EdgeList | None:
         if source_key and target_key:
             return _edges_between(file, source_key, target_key)
     if key := file.find(MATRICES):
-        return Edges.of_matrix(_take_edges(file, key))
+        return Edges.of_matrix(_take_edges(file, key), file.disk)
     return None
 
 
@@ -100,7 +101,7 @@ def _named_links(file: ArrayFile, name: str) -> Edges | EdgeList:
         return _csr_edges(file, prefix)
     array = _take_edges(file, name)
     if sp.issparse(array.values) or _is_square(array.values.shape):
-        return Edges.of_matrix(array)
+        return Edges.of_matrix(array, file.disk)
     return _edge_list(file, array)
 
 
@@ -117,7 +118,7 @@ def _require_few_edges(file: ArrayFile, key: str) -> None:
 
 def _csr_edges(file: ArrayFile, prefix: str) -> Edges:
     _require_few_edges(file, prefix + "data")
-    return Edges.of_matrix(file.take_csr(prefix))
+    return Edges.of_matrix(file.take_csr(prefix), file.disk)
 
 
 def _edge_list(file: ArrayFile, array: Named) -> EdgeList:
@@ -137,8 +138,14 @@ def _edges_between(file: ArrayFile, source_key: str, target_key: str) -> EdgeLis
     targets = _take_edges(file, target_key).dense()
     if sources.numeric().shape != targets.numeric().shape:
         raise targets.misshapen(f"as long as {source_key}")
-    ends = np.stack([sources.values.ravel(), targets.values.ravel()])
-    return EdgeList(Named(sources.name, ends), file.take_first(WEIGHTS))
+    pairs = file.disk.stacked(_side_by_side(sources.values.ravel(), targets.values.ravel()))
+    return EdgeList(Named(sources.name, pairs.T), file.take_first(WEIGHTS))
+
+
+def _side_by_side(sources: np.ndarray, targets: np.ndarray) -> Iterator[np.ndarray]:
+    for edges, block in mapped.row_blocks(sources):
+        yield np.column_stack([block, targets[edges]])
+        mapped.release(targets)
 
 
 def _no_edges(file: ArrayFile) -> UserError:

@@ -1,10 +1,13 @@
 """The folder of an Open Graph Benchmark data set: tables of numbers in raw/, and a split beside it."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from gcn_runner import mapped
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.limits import require_within
 from gcn_runner.data.readers.arrays import Edges, Named, RawGraph, mask_of
 from gcn_runner.data.readers.opening import bounded_lines, opened
@@ -12,20 +15,21 @@ from gcn_runner.data.wording import Caution
 from gcn_runner.errors import UserError
 
 SPLIT_FILES = {"train": "train", "val": "valid", "test": "test"}
-SWELLING = 8  # a digit and a comma become a float64, of which a copy is made
+SWELLING = 0  # the numbers are read a block at a time, and go to disk if they are many
+BYTES_PER_CHARACTER = 8  # of a block, in which each line is an object
 
 
-def raw_ogb(folder: Path, labelled: bool) -> RawGraph:
+def raw_ogb(folder: Path, labelled: bool, disk: Disk) -> RawGraph:
     """`folder` is the data set's, or its raw/."""
     raw = folder / "raw" if (folder / "raw").is_dir() else folder
-    pairs = _table(raw, "edge")
+    pairs = _table(raw, "edge", disk)
     if pairs is None:
         raise UserError(
             f"{folder} is a folder with no edge.csv.gz, which OGB's raw/ has.\n"
             "Set dataset.path to a file, or for two tables use dataset=csv."
         )
-    x = _table(raw, "node-feat")
-    y = _table(raw, "node-label") if labelled else None
+    x = _table(raw, "node-feat", disk)
+    y = _table(raw, "node-label", disk) if labelled else None
     nodes = _node_count(raw, pairs, per_node=x or y)
     require_within(nodes, "nodes", raw)
 
@@ -35,7 +39,7 @@ def raw_ogb(folder: Path, labelled: bool) -> RawGraph:
     masks = _first_split(raw.parent, nodes, notes)
     name = raw.parent.name if raw.name == "raw" else raw.name
     edges = Edges(nodes, Named(pairs.name, pairs.values.T))
-    return RawGraph(name, edges, x, y, masks, notes=notes)
+    return RawGraph(name, edges, x, y, masks, notes=notes, disk=disk)
 
 
 def _node_count(raw: Path, pairs: Named, per_node: Named | None) -> int:
@@ -66,20 +70,46 @@ def _first_split(folder: Path, nodes: int, notes: list[str]) -> dict[str, Named]
     return masks
 
 
-def _table(folder: Path, name: str) -> Named | None:
+def _table(folder: Path, name: str, disk: Disk = NO_DISK) -> Named | None:
     for path in (folder / f"{name}.csv.gz", folder / f"{name}.csv"):
         if path.exists():
-            return Named(str(path), _numbers(path))
+            with opened(path, "path", SWELLING, "utf-8-sig") as text:
+                return Named(str(path), disk.stacked(_numbers(bounded_lines(text, path), path)))
     return None
 
 
-def _numbers(path: Path) -> np.ndarray:
+def _numbers(lines: Iterable[str], path: Path) -> Iterator[np.ndarray]:
+    """The table's rows, a block at a time."""
+    width = None
+    rows = 0
     try:
-        # NumPy warns of an empty table, which a split may well have.
-        with opened(path, "path", SWELLING, "utf-8-sig") as text, warnings.catch_warnings(action="ignore"):
-            rows = (line for line in bounded_lines(text, path) if line.strip())
-            return np.loadtxt(rows, delimiter=",", comments=None, ndmin=2)
+        for block in _blocks(lines):
+            with warnings.catch_warnings(action="ignore"):  # NumPy warns of an empty table, which a split may have
+                numbers = np.loadtxt(block, delimiter=",", comments=None, ndmin=2)
+            if width not in (None, numbers.shape[1]):
+                raise ValueError(f"the number of columns changed from {width} to {numbers.shape[1]}.")
+            yield numbers
+            width = numbers.shape[1]
+            rows += len(numbers)
     except UserError:
         raise
     except ValueError as error:
-        raise UserError(f"{path}: {error}\nIt must hold only numbers and commas, with no header.") from error
+        place = f"{path}, after its first {rows:,} rows" if rows else path
+        raise UserError(f"{place}: {error}\nIt must hold only numbers and commas, with no header.") from error
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
+    """The lines that are not blank. Only an empty table has an empty block."""
+    most_characters = mapped.items_in_block(BYTES_PER_CHARACTER)
+    block: list[str] = []
+    characters = 0
+    for line in lines:
+        if line.isspace():
+            continue
+        if characters >= most_characters:
+            yield block
+            block = []
+            characters = 0
+        block.append(line)
+        characters += len(line)
+    yield block

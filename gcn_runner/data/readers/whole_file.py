@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph
 from gcn_runner.data.labels import LabelReader
@@ -17,7 +18,7 @@ NPZ_SWELLING = 0  # only the arrays that are needed are loaded, each after a che
 MAT_SWELLING = 4
 
 
-def read_npz(dataset: Npz, treatment: Treatment | None, reader: LabelReader) -> Graph:
+def read_npz(dataset: Npz, treatment: Treatment | None, reader: LabelReader, disk: Disk) -> Graph:
     path = dataset.path
     if path is None:
         raise UserError("dataset=npz needs a file.\nSet dataset.path=graph.npz.")
@@ -25,11 +26,11 @@ def read_npz(dataset: Npz, treatment: Treatment | None, reader: LabelReader) -> 
         raise UserError(f"{path} is a folder.\n{opening.WHOLE.format(path=path)}")
     opening.refuse_other_kinds(path, "path of dataset=npz", (".npz", ".zip"))
     with opening.opened(path, "path", NPZ_SWELLING) as file:
-        raw = npz.raw_npz(path, file)
+        raw = npz.raw_npz(path, file, disk)
     return assemble(raw, dataset.scaling, treatment, reader)
 
 
-def read_file(dataset: File, treatment: Treatment | None, reader: LabelReader) -> Graph:
+def read_file(dataset: File, treatment: Treatment | None, reader: LabelReader, disk: Disk = NO_DISK) -> Graph:
     path = dataset.path
     if path is None:
         raise UserError("dataset=file needs a file or a folder.\nSet dataset.path=graph.graphml, say.")
@@ -40,7 +41,7 @@ def read_file(dataset: File, treatment: Treatment | None, reader: LabelReader) -
 
         return read_attributed_file(path, dataset, treatment, reader)
     _refuse_column_names(path, dataset)
-    raw = _without_ignored_parts(_read_arrays(path, dataset), dataset)
+    raw = _without_ignored_parts(_read_arrays(path, dataset, disk), dataset)
     return assemble(raw, dataset.scaling, treatment, reader)
 
 
@@ -61,12 +62,12 @@ def _label_name(dataset: File) -> str | None:
     return dataset.label
 
 
-def _read_arrays(path: Path, dataset: File) -> RawGraph:
+def _read_arrays(path: Path, dataset: File, disk: Disk) -> RawGraph:
     if path.is_dir():
-        return ogb.raw_ogb(path, labelled=dataset.label is not None)
+        return ogb.raw_ogb(path, labelled=dataset.label is not None, disk=disk)
     if opening.suffix(path) == ".npz":
         with opening.opened(path, "path", NPZ_SWELLING) as file:
-            return npz.raw_npz(path, file, _label_name(dataset), dataset.adjacency)
+            return npz.raw_npz(path, file, disk, _label_name(dataset), dataset.adjacency)
     if opening.suffix(path) == ".mat":
         return _read_mat(path, dataset)
     opening.refuse_other_kinds(path, "path")

@@ -104,6 +104,8 @@ class Recording(TorchDispatchMode):
         return self._add(x.detach().view(as_signal), y.detach().view(as_signal)).view(x.shape)
 
     def _note_kernel(self, kernel: Any, parts: int, args: tuple[Any, ...]) -> None:
+        if self.obstacle:
+            return
         self.rows.append(row_of(kernel, parts, args))
         for arg in flattened(args):
             if isinstance(arg, np.ndarray) and arg.size:

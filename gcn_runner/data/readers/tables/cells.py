@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gcn_runner.data.disk import Spool
 from gcn_runner.data.readers.tables.sheet import Sheet
 from gcn_runner.data.wording import quoted
 from gcn_runner.errors import UserError
@@ -21,7 +22,7 @@ NUMBER_LIKE = r"[-+−($€£]*\s*\p{Nd}[\p{Nd}.,''\pZ]*([-%)$€£]| \pL{1,3})?
 class Reading(NamedTuple):
     """A column as numbers, by row."""
 
-    values: np.ndarray  # NaN where there is none
+    values: np.ndarray  # NaN where there is none. Those of a large table are mapped
     unread: np.ndarray  # whether the cell holds other text than a number or a blank
 
     @property
@@ -134,8 +135,14 @@ def _parsed(sheet: Sheet, texts: Mapping[int, str]) -> dict[int, Reading]:
         ) END"""
         for column, text in texts.items()
     ]
-    readings = (Reading(np.ma.filled(values, np.nan), np.ma.getmaskarray(values)) for values in sheet.values(casts))
-    return dict(zip(texts, readings, strict=True))
+    if not casts:
+        return {}
+    values = Spool(sheet.disk)
+    unread = []
+    for parsed in sheet.values(casts):
+        values.append(np.ma.filled(parsed, np.nan)[None])
+        unread.append(np.ma.getmaskarray(parsed))
+    return dict(zip(texts, map(Reading, values.array(), unread), strict=True))
 
 
 def _is_blank(column: int) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
 from gcn_runner.data.features import BYTES_PER_VALUE, Matrix, too_large
 from gcn_runner.data.limits import LARGEST_VALUE, SMALLER
 from gcn_runner.data.readers.opening import suffix
-from gcn_runner.data.readers.tables import cells, vectors
+from gcn_runner.data.readers.tables import cells, long_vectors, vectors
 from gcn_runner.data.readers.tables.nodes import ABSENT, by_node
 from gcn_runner.data.readers.tables.sheet import Sheet
 from gcn_runner.data.wording import counted, quoted, without
@@ -54,7 +55,14 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Column):
-    values: np.ndarray  # NaN is a blank
+    by_row: np.ndarray  # NaN is a blank
+
+    @property
+    def values(self) -> np.ndarray:
+        """By node. They are not kept, since the columns of a large table do not all fit in memory."""
+        values = by_node(self.by_row, self.rows, np.nan)
+        mapped.release(self.by_row)
+        return values
 
     @property
     def matrix(self) -> Matrix:
@@ -104,7 +112,7 @@ def as_saved(columns: Sequence[Column], decimal: str, forms: Sequence[Form | Non
     """Each column as numbers or, where it has a saved form, as vectors."""
     readings = _readings([column for column, form in zip(columns, forms, strict=True) if not form], decimal)
     return [
-        _vectors(texts_of(column), form) if form else _numbers(column, readings.pop(column))
+        _saved_vectors(column, form) if form else _numbers(column, readings.pop(column))
         for column, form in zip(columns, forms, strict=True)
     ]
 
@@ -132,6 +140,8 @@ def _typed(column: Column, reading: cells.Reading | None) -> Column:
         return texts_of(column)
     if not reading.failures:
         return _numbers(column, reading)
+    if on_disk := _vectors_on_disk(column):
+        return on_disk
     texts = texts_of(column)
     if texts.are_dates:
         return texts
@@ -144,11 +154,26 @@ def _typed(column: Column, reading: cells.Reading | None) -> Column:
 
 def _numbers(column: Column, reading: cells.Reading) -> Numbers:
     bad = reading.unread | too_large(reading.values)
+    mapped.release(reading.values)
     if bad.any():
         row = int(bad.argmax())
         problem = "is not a number" if reading.unread[row] else f"is not within ±{LARGEST_VALUE:g}"
         raise column.bad_cell(row, problem, " If its values are categories, add it to dataset.categorical.")
-    return Numbers(column.sheet, column.index, column.rows, by_node(reading.values, column.rows, np.nan))
+    return Numbers(column.sheet, column.index, column.rows, reading.values)
+
+
+def _saved_vectors(column: Column, form: Form) -> Vectors:
+    on_disk = _vectors_on_disk(column)
+    if on_disk and on_disk.form == form:
+        return on_disk
+    return _vectors(texts_of(column), form)
+
+
+def _vectors_on_disk(column: Column) -> Vectors | None:
+    matrix = long_vectors.by_node(column.sheet, column.index, column.rows)
+    if matrix is None:
+        return None
+    return Vectors(column.sheet, column.index, column.rows, matrix, sets=False)
 
 
 def _vectors(column: Texts, form: Form | None = None) -> Vectors:

@@ -46,7 +46,7 @@ def read_edges(sheet: Sheet, ids: Ids, dataset: Csv, notes: list[str]) -> tuple[
     if columns.weight is not None:
         weights = _weights(sheet, columns.weight, columns, dataset.decimal)[kept]
     sheet.db.execute(f"DROP TABLE {sheet.role}")  # the text takes more memory than all that follows
-    return symmetrized(ends[:, kept], weights, len(ids.names), sheet.place, notes), ids
+    return symmetrized(ends[:, kept], weights, len(ids.names), sheet.place, notes, disk=sheet.disk), ids
 
 
 def read_all_edges(

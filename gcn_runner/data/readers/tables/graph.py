@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gcn_runner.data.advice import node_tables
 from gcn_runner.data.advice.leaks import leaks
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.features import Treatment
 from gcn_runner.data.graph import Graph, is_labelled
 from gcn_runner.data.labels import LabelReader
@@ -51,7 +52,7 @@ class Tables:
     lists_nodes: bool = True
 
 
-def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader) -> Graph:
+def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader, disk: Disk = NO_DISK) -> Graph:
     for setting, suffixes in SUFFIXES.items():
         path = getattr(dataset, setting)
         if path:
@@ -60,7 +61,10 @@ def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader) -> 
         raise _lacks_tables(dataset, reader)
 
     notes: list[str] = []
-    with slots(*SUFFIXES) as (node_slot, edge_slot, feature_slot):
+    paths = [path for setting in SUFFIXES if (path := getattr(dataset, setting))]
+    if not any(map(parquet.is_parquet, paths)):  # text is read in memory
+        disk = NO_DISK
+    with slots(*SUFFIXES, disk=disk) as (node_slot, edge_slot, feature_slot):
         if dataset.nodes is None:
             sheet = formats.no_nodes(node_slot, dataset.edges)
         else:

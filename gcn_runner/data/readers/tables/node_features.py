@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from gcn_runner import mapped
 from gcn_runner.data import features
 from gcn_runner.data.advice.spelling import lookalikes
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.features import Matrix, Treatment
 from gcn_runner.data.graph import identity_features
 from gcn_runner.data.readers.tables import columns, screening
@@ -34,6 +36,11 @@ class NodeFeatures:
     @property
     def nodes(self) -> int:
         return len(self.sources[0].rows)
+
+    @property
+    def disk(self) -> Disk:
+        """That of a large source, if there is one."""
+        return next((source.sheet.disk for source in self.sources if source.sheet.disk is not NO_DISK), NO_DISK)
 
     @property
     def choice(self) -> Choice:
@@ -147,16 +154,19 @@ class NodeFeatures:
         listed = np.logical_and.reduce([rows != ABSENT for rows in rows_by_sheet.values()])
         if listed.all() or not listed.any():
             return raw
+        if isinstance(raw, np.ndarray):
+            return self.disk.stacked(block[listed[rows]] for rows, block in mapped.row_blocks(raw))
         return raw[listed]
 
     def _stacked(self, numeric: Sequence[Numeric]) -> Matrix:
-        blocks = [column.matrix for column in numeric]
-        if any(map(sp.issparse, blocks)):
-            return sp.csr_array(sp.hstack([sp.csr_array(block) for block in blocks], format="csr"))
-        raw = np.empty((self.nodes, sum(block.shape[1] for block in blocks)), order="F")
-        if blocks:
-            np.concatenate(blocks, axis=1, out=raw)
-        return raw
+        if not numeric:
+            return np.empty((self.nodes, 0))
+        if any(map(_is_sparse, numeric)):
+            return sp.csr_array(sp.hstack([sp.csr_array(column.matrix) for column in numeric], format="csr"))
+        if len(numeric) == 1:
+            return numeric[0].matrix
+        transposed = (block.T for column in numeric for block in mapped.column_blocks(column.matrix))
+        return self.disk.stacked(transposed).T
 
     def _encoded(self, raw: Matrix, numeric: Sequence[Numeric], texts: Sequence[Texts], treatment: Treatment) -> Matrix:
         def place(feature: int) -> str:
@@ -164,7 +174,6 @@ class NodeFeatures:
             column = numeric[int((ends > feature).argmax())]
             return f"Column {quoted(column.name)} of {column.sheet.path}"
 
-        blocks = [features.apply(raw, treatment, place)]
         for column in numeric:
             if isinstance(column, Vectors):
                 holds = "lists which a node has of" if column.sets else "holds the values of"
@@ -173,9 +182,10 @@ class NodeFeatures:
         if texts:
             names = some(column.name for column in texts)
             self.notes.append(f"One-hot encoded {counted(len(texts), 'column')}: {names}.")
+        one_hot = []
         for text_column, (name, categories) in zip(texts, treatment.get("categories", {}).items(), strict=True):
-            blocks.append(self._one_hot(text_column, name, categories))
-        return features.packed(*blocks)
+            one_hot.append(self._one_hot(text_column, name, categories))
+        return features.encoded(raw, treatment, place, self.disk, *one_hot)
 
     def _one_hot(self, column: Texts, name: str, categories: list[str]) -> sp.csr_array:
         """A column for each known category. A blank or a new category is zero in all of them."""
@@ -195,7 +205,11 @@ def _require_distinct_names(by_name: Sequence[Column]) -> None:
             raise UserError(f"Both tables have a column {quoted(column.name)}.\nRename or delete one.")
 
 
+def _is_sparse(column: Column) -> bool:
+    return isinstance(column, Vectors) and sp.issparse(column.matrix)
+
+
 def _is_blank(column: Column) -> bool:
-    if not isinstance(column, Numeric) or sp.issparse(column.matrix):
+    if not isinstance(column, Numeric) or _is_sparse(column):
         return False
-    return bool(np.isnan(column.matrix).all())
+    return all(np.isnan(block).all() for _, block in mapped.row_blocks(column.matrix))

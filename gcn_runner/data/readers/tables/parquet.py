@@ -10,10 +10,12 @@ from urllib.parse import unquote
 
 import duckdb
 
+from gcn_runner.data import database
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.limits import SMALLER
 from gcn_runner.data.readers import opening
 from gcn_runner.data.readers.tables import formats, roles
-from gcn_runner.data.readers.tables.sheet import BYTES_PER_CELL, Sheet, Slot
+from gcn_runner.data.readers.tables.sheet import BYTES_PER_CELL, BYTES_PER_NUMBER, Sheet, Slot
 from gcn_runner.data.wording import natural, some
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
@@ -46,7 +48,7 @@ def is_parquet(path: Path) -> bool:
 def read_parquet(slot: Slot, path: Path) -> Sheet:
     parts = _copied_parts(slot, path)
     try:
-        _require_room(slot, parts, path)
+        disk = _room_for(slot, parts, path)
         _require_one_table(slot, parts, path)
         query = " UNION ALL BY NAME ".join(_query(slot, part) for part in parts)
         sheet = formats.from_query(slot, path, query, formats.numbered("row"))
@@ -57,7 +59,8 @@ def read_parquet(slot: Slot, path: Path) -> Sheet:
         for part in parts:
             reason = reason.replace(part.file, repr(part.path.name))
         raise UserError(f"{path} is damaged, or is not a Parquet file ({reason}).\nSave it again.") from error
-    return replace(sheet, names=tuple("" if UNNAMED_INDEX.fullmatch(name) else name for name in sheet.names))
+    names = tuple("" if UNNAMED_INDEX.fullmatch(name) else name for name in sheet.names)
+    return replace(sheet, names=names, disk=disk)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -85,7 +88,7 @@ def _copied_parts(slot: Slot, path: Path) -> list[Part]:
 
 def _copied(slot: Slot, path: Path, number: int, partition: dict[str, str]) -> Part:
     copy = slot.copy.with_suffix(f".{number}")
-    with opening.opened(path, slot.role, 2) as file, copy.open("wb") as out:
+    with opening.opened(path, slot.role, swelling=0) as file, copy.open("wb") as out:
         shutil.copyfileobj(file, out)
     return Part(path, _literal(str(copy)), partition)
 
@@ -103,14 +106,19 @@ def _partition(file: Path) -> dict[str, str]:
     return partition
 
 
-def _require_room(slot: Slot, parts: list[Part], path: Path) -> None:
+def _room_for(slot: Slot, parts: list[Part], path: Path) -> Disk:
+    """A large table spills to the disk that is returned. Any other has to fit in memory."""
     files = ", ".join(part.file for part in parts)
-    ((rows, columns, needed),) = slot.db.execute(
+    ((rows, columns, cells, size),) = slot.db.execute(
         f"""SELECT coalesce(sum(row_group_num_rows) FILTER (column_id = 0), 0), count(DISTINCT column_id),
-        coalesce(sum({BYTES_PER_CELL} * num_values + total_uncompressed_size), 0) FROM parquet_metadata([{files}])"""
+        coalesce(sum(num_values), 0), coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata([{files}])"""
     ).fetchall()
     slot.require_within(rows, columns, path)
-    require_memory(needed, f"Reading {path}", SMALLER)
+    if slot.disk.takes(BYTES_PER_NUMBER * cells):
+        database.spill_early(slot.db, columns=cells // rows)
+        return slot.disk
+    require_memory(BYTES_PER_CELL * cells + size, f"Reading {path}", SMALLER)
+    return NO_DISK
 
 
 def _require_one_table(slot: Slot, parts: list[Part], path: Path) -> None:

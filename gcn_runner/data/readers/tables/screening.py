@@ -37,7 +37,8 @@ def why_no_feature(column: Column) -> str | None:
     if isinstance(column, Texts):
         return _why_no_categories(column)
     if isinstance(column, Numbers):
-        return _why_no_measurement(column.name, column.values[~np.isnan(column.values)])
+        values = column.values
+        return _why_no_measurement(column.name, values[~np.isnan(values)])
     return None
 
 

@@ -1,6 +1,5 @@
 """A table of any format, held by DuckDB as trimmed text, which can say where each of its rows came from."""
 
-import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,14 +11,17 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from gcn_runner import mapped
+from gcn_runner.data import database
+from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.limits import MOST_COLUMNS, SMALLER, require_within
 from gcn_runner.data.wording import Place, some
 from gcn_runner.errors import UserError
-from gcn_runner.machine import cores
 
 TOP_ROWS = 50  # the header must be among these
 QUERY_COLUMNS = 64  # a query for each column would make a wide table slow
 BYTES_PER_CELL = 40
+BYTES_PER_NUMBER = 8
 
 Row = Sequence[str | None]  # a cell that a short row lacks is None
 
@@ -34,6 +36,7 @@ class Slot:
     db: duckdb.DuckDBPyConnection
     role: str
     copy: Path
+    disk: Disk
 
     def require_within(self, rows: int, columns: int, path: Path) -> None:
         require_within(rows, "edges" if self.role == "edges" else "nodes", path)
@@ -55,6 +58,7 @@ class Sheet:
         names: The name of each column, or "" if it has none. Text has no names until its header is found.
         separator: That of a text file, and "" for any other format.
         start: How many stored rows lie above the data.
+        disk: Where what is read from it goes, if it is a large table.
     """
 
     db: duckdb.DuckDBPyConnection
@@ -64,6 +68,7 @@ class Sheet:
     names: tuple[str, ...] = ()
     separator: str = ""
     start: int = 0
+    disk: Disk = NO_DISK
 
     @cached_property
     def top(self) -> Sequence[Row]:
@@ -89,8 +94,10 @@ class Sheet:
 
     def values(self, expressions: Sequence[str]) -> Iterator[np.ndarray]:
         """Each SQL expression's value for each row of data. NULL is masked."""
-        for first in range(0, len(expressions), QUERY_COLUMNS):
-            batch = expressions[first : first + QUERY_COLUMNS]
+        columns_that_fit = mapped.LARGE // (BYTES_PER_NUMBER * max(1, self.rows))
+        at_once = max(1, min(QUERY_COLUMNS, columns_that_fit))
+        for first in range(0, len(expressions), at_once):
+            batch = expressions[first : first + at_once]
             selection = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(batch))
             for values in self.db.execute(f"SELECT {selection} FROM {self.role}").fetchnumpy().values():
                 yield values[self.start :]
@@ -180,20 +187,10 @@ def trimmed(cell: str) -> str:
 
 
 @contextmanager
-def slots(*roles: str) -> Iterator[list[Slot]]:
-    """A slot for each role, in a private database that fetches no extensions."""
-    with tempfile.TemporaryDirectory(prefix="gcn-run-") as folder:
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "disabled_optimizers": "common_subexpressions",  # its time is quadratic in a table's width
-            "python_enable_replacements": False,
-            "temp_directory": folder,
-            "threads": cores(),
-        }
-        with duckdb.connect(config=config) as db:
-            db.execute("SET enable_progress_bar = false")
-            try:
-                yield [Slot(db, role, Path(folder, role)) for role in roles]
-            except duckdb.OutOfMemoryException as error:
-                raise UserError(f"The tables do not fit in memory.\n{SMALLER}") from error
+def slots(*roles: str, disk: Disk = NO_DISK) -> Iterator[list[Slot]]:
+    """A slot for each role, in a private database."""
+    with disk.workroom() as folder, database.connect(folder) as db:
+        try:
+            yield [Slot(db, role, folder / role, disk) for role in roles]
+        except duckdb.OutOfMemoryException as error:
+            raise UserError(f"The tables do not fit in memory.\n{SMALLER}") from error
