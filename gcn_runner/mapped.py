@@ -77,15 +77,11 @@ def column_blocks(matrix: Any) -> Iterator[Any]:
         yield columns(matrix, slice(start, start + step))
 
 
-def take(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`array[rows]`, for row numbers from 0 in any order. A file is read from its start to its end."""
-    if not is_mapped(array):
-        return array[rows]
-    taken = np.empty((len(rows), *array.shape[1:]), array.dtype)
+def take(array: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """out ← `array[rows]`, for row numbers from 0 in any order. A file is read from its start to its end."""
     order = np.argsort(rows, kind="stable")
     resident_rows = BLOCKS_IN_LARGE * items_in_block(array[:1].nbytes)
     borders = np.searchsorted(rows[order], np.arange(resident_rows, len(array), resident_rows))
     for places in np.split(order, borders):
-        taken[places] = array[rows[places]]
+        out[places] = array[rows[places]]
         release(array)
-    return taken

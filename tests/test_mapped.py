@@ -24,7 +24,9 @@ def test_rows_columns_and_hashes_are_those_of_the_array_in_memory(tmp_path, monk
     monkeypatch.setattr(mapped, "LARGE", 7000)
     on_disk = mapped_copy(array, tmp_path)
 
-    assert (mapped.take(on_disk, rows) == array[rows]).all()
+    taken = np.empty((300, 7))
+    mapped.take(on_disk, rows, out=taken)
+    assert (taken == array[rows]).all()
     blocks = list(mapped.column_blocks(on_disk))
     assert len(blocks) > 1 and (np.hstack(blocks) == array).all()
     assert fingerprint(on_disk) == expected_hash

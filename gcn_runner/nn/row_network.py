@@ -1,7 +1,7 @@
 """A list of layers as a Model whose rows do not depend on one another: signals, or nodes with their hops."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from torch import Tensor
 
 from gcn_runner import mapped
-from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import architecture_of
 from gcn_runner.nn.blocks import Blocks
 from gcn_runner.nn.model import Weights
@@ -70,9 +69,9 @@ class RowNetwork(Network):
         return super().view(targets)
 
     def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> View:
-        raise UserError(
-            "The hops are computed once, so no batch of edges can be hidden from them.\nTrain in one batch."
-        )
+        assert isinstance(self.propagator, Precomputed), "signals have no edges to predict"
+        hops = self.propagator.rewired(adjacency)
+        return replace(self, propagator=hops, features=hops).view(targets, training=True)
 
     def forward(self, ops: Ops, weights: Weights, view: View | Pieces, draw: Draw | None = None) -> Tensor:
         return self._through(view, partial(super().forward, ops, weights, draw=draw))

@@ -7,6 +7,7 @@ import logging
 import math
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -54,14 +55,27 @@ class Precomputed:
         self.lambda_max = filter.lambda_max or computed_lambda_max(graph.adjacency, filter.self_loops)
         self.frequencies = np.empty(0)
         self.shape = (graph.nodes, (count + 1) * graph.features.shape[1])
+        self._graph = graph
+        self._backend = backend
         self._hops = _hops(Hop(filter, self.lambda_max, graph.adjacency, backend), graph, count, cache_dir)
 
     def cascade(self, targets: np.ndarray, times: int) -> Cascade:
         return Cascade(targets, [])
 
+    def rewired(self, adjacency: sp.csr_array) -> "Precomputed":
+        """With other edges. It serves one step, so its hops stay in memory."""
+        graph = replace(self._graph, adjacency=adjacency)
+        return Precomputed(self.filter, graph, len(self._hops) - 1, self._backend, cache_dir=None)
+
     def __getitem__(self, nodes: np.ndarray) -> np.ndarray:
         """`[nodes, (K + 1) · features]`."""
-        return np.hstack([_dense_rows(hop, nodes) for hop in self._hops])
+        rows = np.empty((len(nodes), self.shape[1]), self._hops[-1].dtype)
+        for hop, columns in zip(self._hops, np.hsplit(rows, len(self._hops)), strict=True):
+            if isinstance(hop, np.ndarray):
+                mapped.take(hop, nodes, out=columns)
+            else:
+                columns[:] = hop[nodes].toarray()
+        return rows
 
 
 class Hop:
@@ -124,12 +138,6 @@ class Hop:
 def _rounded(coefficient: float) -> float:
     """So that a filter that comes from a checkpoint finds the files that it was trained on."""
     return round(coefficient, DECIMALS) + 0.0  # which turns -0.0 into 0.0
-
-
-def _dense_rows(x: Matrix, nodes: np.ndarray) -> np.ndarray:
-    if isinstance(x, np.ndarray):
-        return mapped.take(x, nodes)
-    return x[nodes].toarray()
 
 
 def _dense_columns(x: Matrix, span: slice) -> np.ndarray:

@@ -33,6 +33,15 @@ def test_the_interval_of_an_accuracy_is_the_binomial_one_however_many_runs_share
         assert [interval.low, interval.high] == pytest.approx(binom.ppf([0.025, 0.975], 400, 0.75) / 400, abs=0.008)
 
 
+def test_small_draws_from_a_very_large_test_set_give_the_same_interval(monkeypatch):
+    monkeypatch.setattr(intervals, "MOST_DRAWN", 400)
+    items = np.arange(10_000)
+    run = intervals.Tested(items, np.eye(2)[(items < 2500).astype(int)], np.zeros(10_000, int))
+    interval = intervals.resampled(ACCURACY, [run], items).interval()
+    expected = binom.ppf([0.025, 0.975], 10_000, 0.75) / 10_000
+    assert [interval.low, interval.high] == pytest.approx(expected, abs=0.002)
+
+
 def calibration_error(prediction):
     """As Guo et al. define it, from the user's own table."""
     table = pd.read_csv(prediction.folder / "predictions.csv").query("split == 'test'")

@@ -60,6 +60,13 @@ def test_sign_is_an_mlp_on_the_hops_in_any_size_of_piece(kernels, monkeypatch):
     np.testing.assert_allclose(logits(net, weights), hidden @ w["1.weight"] + w["1.bias"][:, None], atol=1e-5)
 
 
+def test_a_batch_of_links_is_hidden_from_the_hops(tmp_path):
+    whole = Precomputed(catalog.gcn(), graph_of(), 2, DOUBLE, tmp_path)
+    other = graph_of("disconnected")
+    assert (whole.rewired(other.adjacency)[NODES] == hops(None, graph=other)).all()
+    assert len(files_in(tmp_path)) == 2
+
+
 def test_a_later_run_computes_only_the_hops_that_are_missing(tmp_path):
     first = hops(tmp_path, 2)
     written = [path.stat().st_ino for path in files_in(tmp_path)]

@@ -82,6 +82,15 @@ def test_an_epoch_has_each_item_once_in_an_order_that_the_seed_and_the_epoch_dec
     assert order(0, 1) != order(0, 2) != order(1, 2)
 
 
+def test_a_batch_of_stretches_is_made_of_so_many_runs_of_adjacent_items():
+    batched = lesson(["train.batch_size=12", "train.stretches=3"])
+    places = [np.searchsorted(SPLIT.train, batch.objective.items) for batch in batched.batches(seed=0, epoch=1)]
+
+    assert sorted(np.concatenate(places)) == list(range(48))
+    assert [len(set(batch // 4)) for batch in places] == [3, 3, 3, 3]
+    assert any(np.ptp(batch) >= 12 for batch in places)
+
+
 def test_a_seed_trains_alike_beside_others_and_progress_counts_each_step(kernels):
     batched = lesson(["train.batch_size=10"], kernels)
     ticks = []

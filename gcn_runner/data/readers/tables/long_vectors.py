@@ -58,6 +58,7 @@ def _are_blank(sheet: Sheet, column: int, rows: np.ndarray) -> bool:
 def _in_order(by_row: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
     for nodes in mapped.spans(len(rows), by_row[0].nbytes):
         is_absent = rows[nodes] == ABSENT
-        block = mapped.take(by_row, np.where(is_absent, 0, rows[nodes]))
+        block = np.empty((len(is_absent), by_row.shape[1]))
+        mapped.take(by_row, np.where(is_absent, 0, rows[nodes]), out=block)
         block[is_absent] = np.nan
         yield block
