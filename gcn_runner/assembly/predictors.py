@@ -1,6 +1,6 @@
 """The predictor that each value of `model.predictor` stands for."""
 
-from gcn_runner import machine
+from gcn_runner import machine, mapped
 from gcn_runner.assembly.ensembles import Ensemble
 from gcn_runner.assembly.networks import NetworkPredictor
 from gcn_runner.errors import UserError
@@ -44,9 +44,9 @@ def _require_room_for_edges(setup: Setup) -> None:
     """All but a network on hops make their own copy of the adjacency, before they can tell what else they need."""
     design = setup.design
     is_in_batches = traits_of(design).reads_hops and not design.smooth
-    if is_in_batches or predictor_type(design) is Ensemble:
-        return
     needed = BYTES_PER_ENTRY * setup.graph.adjacency.nnz
+    if needed < mapped.LARGE or is_in_batches or predictor_type(design) is Ensemble:
+        return
     machine.require_memory(needed, f"Holding the whole graph for {design.name}", machine.IN_BATCHES)
 
 

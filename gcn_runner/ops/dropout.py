@@ -22,7 +22,7 @@ NODE_SITE = 2**SITE_BITS - 1  # whole rows are dropped as a column of width 1 wo
 
 
 def mix(word: Any) -> Any:
-    """Scramble 32-bit words held in a Python int, or in an int64 array or tensor."""
+    """Scramble 32-bit words held in a Python int, in an array of uint32, or in an int64 array or tensor."""
     for shift, multiplier in ROUNDS:
         word = ((word ^ (word >> shift)) * multiplier) & WORD_MASK
     return word

@@ -88,8 +88,9 @@ def lay_out(backend: Backend, footprint: Footprint, seeds: np.ndarray, splits: i
 def _seeds_that_fit(backend: Backend, footprint: Footprint) -> int:
     bytes_of_a_seed = seed_bytes(backend, footprint)
     bytes_of_views = VIEWS * backend.dtype.itemsize * footprint.inputs
-    backend.require_memory((bytes_of_a_seed + bytes_of_views) / USABLE_SHARE, "Training", SMALLER_MODEL)
     room = USABLE_SHARE * backend.free_memory() - bytes_of_views
+    if room < bytes_of_a_seed:
+        backend.require_memory((bytes_of_a_seed + bytes_of_views) / USABLE_SHARE, "Training", SMALLER_MODEL)
     return max(1, int(room // bytes_of_a_seed))
 
 

@@ -28,7 +28,7 @@ class Sparse:
     def codes(self) -> np.ndarray:
         """Each stored entry's position code for dropout, the same as in a dense copy."""
         _, width = self.matrix.shape
-        return position_codes(self.entry_nodes(), self.matrix.indices, width).astype(np.uint32)
+        return position_codes(self.entry_nodes().astype(np.uint32), self.matrix.indices.astype(np.uint32), width)
 
     def entry_nodes(self) -> np.ndarray:
         """The node of each stored entry's row."""

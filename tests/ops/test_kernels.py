@@ -18,7 +18,7 @@ from gcn_runner.propagation.hops import hop_order, renumbered
 TWINS = Backend(torch.device("cpu"))
 SEEDS = 3
 DRAW = Draw.of(np.arange(SEEDS), epoch=2)
-WIDTHS = [1, 3, 7, 16, 17, 32, 40, 64, 65, 150]
+WIDTHS = [1, 3, 7, 16, 17, 32, 40, 48, 64, 65, 150]
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 

@@ -23,6 +23,7 @@ template: |
   Your own graph or model
     gcn-run dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv model=auto
     gcn-run dataset=file dataset.path=graph.graphml dataset.label=group
+    gcn-run dataset=npz dataset.path=graph.npz model=sign    a graph larger than memory
     gcn-run --config-dir mine model=mynet    mine/model/mynet.yaml says "module: net.py:Net"
     gcn-run task=predict source=outputs/<run>
     gcn-run task=spectrum dataset=cora       eigenvalues, responses, the labels' frequencies

@@ -14,7 +14,7 @@ from gcn_runner.ops.twins import Twins
 
 SEEDS = 3
 NODES = 70
-WIDTHS = (7, 24, 83)  # each takes vectors of another length, and leaves the last one partly filled
+WIDTHS = (7, 24, 48, 83)  # each takes vectors of another length, and most leave the last one partly filled
 ORDER = 2
 TOLERANCE = 1e-3
 

@@ -48,6 +48,13 @@ def slice_lanes(builder: Any, vector: Any, first: int, lanes: int) -> Any:
     return builder.shuffle_vector(vector, vector, lane_numbers(lanes, first))
 
 
+def padded(builder: Any, vector: Any, padding: int) -> Any:
+    """The vector, and so many zeros after it."""
+    lanes = vector.type.count
+    order = [*range(lanes), *[lanes] * padding]  # lane `lanes` is the first of the zeros
+    return builder.shuffle_vector(vector, zero_of(vector.type), ir.VectorType(I32, len(order))(order))
+
+
 def first_lanes(builder: Any, count: Any, lanes: int) -> Any:
     """The mask of the lanes whose number is below `count`."""
     limit = splat(builder, builder.trunc(count, I32), lanes)

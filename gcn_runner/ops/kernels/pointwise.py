@@ -92,7 +92,7 @@ def _finish_block(finishing: Finishing, block: _Block, x: Floats2, out: Floats2)
     width = out.shape[1]
     column = 0
     while column < width:
-        if width - column > DOUBLE_LANES:
+        if width - column >= QUADRUPLE_LANES:
             _finish_strip(finishing, block, x, column, out, zeros(QUADRUPLE_LANES))
             column += QUADRUPLE_LANES
         else:

@@ -18,10 +18,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from gcn_runner.ops.kernels import codegen
-from gcn_runner.ops.kernels.compiling import helper
+from gcn_runner.ops.kernels.compiling import blocks_in, helper
 
 LANES = 16  # floats in a cache line, and in the shortest vector
 DOUBLE_LANES = 2 * LANES
+TRIPLE_LANES = 3 * LANES
 QUADRUPLE_LANES = 4 * LANES
 WIDEST = QUADRUPLE_LANES if codegen.AVX512 else LANES  # the registers hold six vectors of this length
 EXPONENT_BIAS = 127  # of a float32
@@ -30,25 +31,38 @@ AHEAD = 48  # how many entries or rows before their use to prefetch them
 
 
 class Vector(types.Type):
+    """LLVM keeps only a power of 2 of lanes in registers. Any past `lanes` are `padding`, and never meet memory."""
+
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
+        self.padding = 2 ** (lanes - 1).bit_length() - lanes
         super().__init__(f"float32x{lanes}")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(codegen.F32, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(codegen.F32, vector.lanes + vector.padding))
 
 
 @helper
 def lanes_for(columns: int) -> int:
-    """The length of vector that suits a row of this many columns."""
+    """The length of vector that suits a row of this many columns, in a loop that holds six."""
     if columns > DOUBLE_LANES:
         return min(WIDEST, QUADRUPLE_LANES)
     if columns > LANES:
         return min(WIDEST, DOUBLE_LANES)
     return LANES
+
+
+@helper
+def lone_lanes_for(columns: int) -> int:
+    """The same, in a loop that holds one. Without AVX-512, a long vector is slow unless it is full."""
+    if codegen.AVX512 or (columns <= QUADRUPLE_LANES and columns % LANES == 0):
+        return min(QUADRUPLE_LANES, blocks_in(columns, LANES) * LANES)
+    if columns % QUADRUPLE_LANES == 0:
+        return QUADRUPLE_LANES
+    return DOUBLE_LANES if columns % DOUBLE_LANES == 0 else LANES
 
 
 @intrinsic(prefer_literal=True)
@@ -98,9 +112,10 @@ def load(_: Any, matrix_type: Any, row_type: Any, column_type: Any, vector_type:
         result = cgutils.alloca_once(builder, zero.type)
         with builder.if_else(fills_vector) as (whole, partial):
             with whole:
-                builder.store(codegen.load_vector(builder, address, zero.type), result)
+                loaded = codegen.load_vector(builder, address, ir.VectorType(codegen.F32, vector_type.lanes))
+                builder.store(codegen.padded(builder, loaded, vector_type.padding), result)
             with partial:
-                mask = codegen.first_lanes(builder, remaining, vector_type.lanes)
+                mask = codegen.first_lanes(builder, remaining, zero.type.count)
                 builder.store(codegen.masked_load(builder, address, mask, zero), result)
         return builder.load(result)
 
@@ -118,7 +133,7 @@ def store(_: Any, matrix_type: Any, row_type: Any, column_type: Any, vector_type
         fills_vector = builder.icmp_signed(">=", remaining, remaining.type(vector_type.lanes))
         with builder.if_else(fills_vector) as (whole, partial):
             with whole:
-                codegen.store_vector(builder, address, vector)
+                codegen.store_vector(builder, address, codegen.slice_lanes(builder, vector, 0, vector_type.lanes))
             with partial:
                 codegen.store_first_lanes(builder, address, vector, remaining)
 
@@ -228,7 +243,7 @@ def fma(_: Any, factor_type: Any, x_type: Any, y_type: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         factor, x, y = args
         if is_number:
-            factor = codegen.splat(builder, factor, x_type.lanes)
+            factor = codegen.splat(builder, factor, x.type.count)
         return codegen.call_llvm(builder, f"fmuladd.{codegen.type_suffix(x.type)}", x.type, factor, x, y)
 
     return x_type(factor_type, x_type, y_type), generate

@@ -32,9 +32,11 @@ from gcn_runner.ops.kernels.simd import (
     DOUBLE_LANES,
     LANES,
     QUADRUPLE_LANES,
+    TRIPLE_LANES,
     fma,
     lanes_of,
     load,
+    lone_lanes_for,
     prefetch,
     prefetch_flat,
     prefetch_to_write,
@@ -135,10 +137,12 @@ def _gather_in_vectors(matrix: Csr, start: int, stop: int, w: Floats2, out: Floa
 @subroutine
 def _gather(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2) -> None:
     """out[start:stop] = matrix[start:stop] @ w."""
-    width = out.shape[1]
-    if width > DOUBLE_LANES:
+    lanes = lone_lanes_for(out.shape[1])
+    if lanes == QUADRUPLE_LANES:
         _gather_in_vectors(matrix, start, stop, w, out, zeros(QUADRUPLE_LANES))
-    elif width > LANES:
+    elif lanes == TRIPLE_LANES:
+        _gather_in_vectors(matrix, start, stop, w, out, zeros(TRIPLE_LANES))
+    elif lanes == DOUBLE_LANES:
         _gather_in_vectors(matrix, start, stop, w, out, zeros(DOUBLE_LANES))
     else:
         _gather_in_vectors(matrix, start, stop, w, out, zeros(LANES))
@@ -213,15 +217,19 @@ def product_by_strips(part: int, parts: int, x: CsrBatch, w: Floats3, panels: Fl
 @helper
 def _scatter(matrix: Csr, g: Floats2, column: int, sums: Floats2, zero: Any) -> None:
     """sums = matrixᵀ @ g[:, column : column + STRIP]. Each row of g is added to the rows that its entries name."""
+    width = min(STRIP, g.shape[1] - column)
+    lanes = lanes_of(zero)
     for feature in range(len(sums)):
-        store(sums, feature, 0, zero)
+        for lane in range(0, width, lanes):
+            store(sums, feature, lane, zero)
     for row in range(len(g)):
-        for lane in range(0, lanes_of(zero), LANES):
-            prefetch(g, row + ROWS_AHEAD, column + lane)
-        signal = load(g, row, column, zero)
-        for entry in entries_of(matrix, row):
-            feature = matrix.indices[entry]
-            store(sums, feature, 0, fma(matrix.values[entry], signal, load(sums, feature, 0, zero)))
+        for lane in range(0, width, lanes):
+            for line in range(lane, lane + lanes, LANES):
+                prefetch(g, row + ROWS_AHEAD, column + line)
+            signal = load(g, row, column + lane, zero)
+            for entry in entries_of(matrix, row):
+                feature = matrix.indices[entry]
+                store(sums, feature, lane, fma(matrix.values[entry], signal, load(sums, feature, lane, zero)))
 
 
 @kernel
@@ -237,9 +245,12 @@ def product_t(part: int, parts: int, x: CsrBatch, g: Floats3, panels: Floats3, o
         matrix = matrix_of_seed(x, seed)
         result = out[seed]
         sums = panels[part] if needs_panel else result
-        if width > DOUBLE_LANES:
+        lanes = lone_lanes_for(min(STRIP, width - column))
+        if lanes == QUADRUPLE_LANES:
             _scatter(matrix, g[seed], column, sums, zeros(QUADRUPLE_LANES))
-        elif width > LANES:
+        elif lanes == TRIPLE_LANES:
+            _scatter(matrix, g[seed], column, sums, zeros(TRIPLE_LANES))
+        elif lanes == DOUBLE_LANES:
             _scatter(matrix, g[seed], column, sums, zeros(DOUBLE_LANES))
         else:
             _scatter(matrix, g[seed], column, sums, zeros(LANES))

@@ -32,21 +32,11 @@ class ArrayStruct(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
 
-    @classmethod
-    def of(cls, array: np.ndarray) -> "ArrayStruct":
-        return cls(
-            meminfo=NULL,
-            parent=NULL,
-            nitems=array.size,
-            itemsize=array.itemsize,
-            data=array.ctypes.data if array.size else NULL,
-            shape=array.shape,
-            strides=array.strides,
-        )
 
-    def words(self) -> list[int]:
-        *numbers, shape, strides = self
-        return [*numbers, *shape, *strides]
+def _words(array: np.ndarray) -> tuple[int, ...]:
+    """The fields of its `ArrayStruct`, one after another."""
+    data = array.ctypes.data if array.size else NULL
+    return NULL, NULL, array.size, array.itemsize, data, *array.shape, *array.strides
 
 
 def require_known_array_struct() -> None:
@@ -65,12 +55,12 @@ def flattened(args: Sequence[Any]) -> Iterator[np.ndarray | int]:
             yield arg
 
 
-def row_of(kernel: Any, parts: int, args: Sequence[Any]) -> list[int]:
-    """The row for one call. The arrays have to outlive it."""
+def row_of(kernel: Any, parts: int, args: Sequence[np.ndarray | int]) -> list[int]:
+    """The row for one call, from its flattened arguments. The arrays have to outlive it."""
     row = [_address(kernel), parts]
-    for arg in flattened(args):
+    for arg in args:
         if isinstance(arg, np.ndarray):
-            row.extend(ArrayStruct.of(arg).words())
+            row.extend(_words(arg))
         else:
             row.append(int(arg))
     assert len(row) <= ROW_LENGTH, f"{kernel.__name__} has too many arguments"

@@ -106,8 +106,9 @@ class Recording(TorchDispatchMode):
     def _note_kernel(self, kernel: Any, parts: int, args: tuple[Any, ...]) -> None:
         if self.obstacle:
             return
-        self.rows.append(row_of(kernel, parts, args))
-        for arg in flattened(args):
+        flat_args = list(flattened(args))
+        self.rows.append(row_of(kernel, parts, flat_args))
+        for arg in flat_args:
             if isinstance(arg, np.ndarray) and arg.size:
                 self._kept_alive.append(self._workspace.alias(arg))
 
