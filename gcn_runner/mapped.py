@@ -6,12 +6,14 @@ functions here give each block's pages back once it is done with. They take an a
 
 import mmap
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
 
 LARGE = 2**28  # bytes from which an array belongs on disk. No more of a mapped one is resident at a time
 BLOCKS_IN_LARGE = 8
+BYTES_PER_ENTRY = 8  # of a sparse matrix
 
 
 class _Mapping(mmap.mmap):
@@ -50,6 +52,25 @@ def spans(count: int, item_bytes: int) -> Iterator[slice]:
     step = items_in_block(item_bytes)
     for start in range(0, max(1, count), step):
         yield slice(start, min(start + step, count))
+
+
+def uneven_spans(sizes: np.ndarray, most: int) -> Iterator[slice]:
+    """Items of these sizes, cut into blocks. Without its first item, no block is larger than `most`.
+
+    >>> [(span.start, span.stop) for span in uneven_spans(np.array([1, 1, 9, 1, 1, 1, 1]), most=4)]
+    [(0, 2), (2, 3), (3, 7)]
+    """
+    block_of_item = np.cumsum(sizes, dtype=np.int64) // most
+    starts = np.flatnonzero(np.diff(block_of_item, prepend=-1)).tolist()
+    for start, stop in pairwise([*starts, len(sizes)]):
+        yield slice(start, stop)
+
+
+def sparse_row_blocks(matrix: Any) -> Iterator[tuple[slice, Any]]:
+    """As `row_blocks`, for a CSR matrix. Each block is a copy."""
+    for rows in uneven_spans(1 + np.diff(matrix.indptr), items_in_block(BYTES_PER_ENTRY)):
+        yield rows, matrix[rows]
+        release(matrix.indices, matrix.data)
 
 
 def row_blocks(array: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

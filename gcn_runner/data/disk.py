@@ -90,6 +90,7 @@ class Spool:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._blocks: list[np.ndarray] = []  # those that are not in the file
+        self._template = np.empty(0)  # no rows, of the blocks' shape and type
         self._rows = 0
         self._size = 0
         self._file: IO[bytes] | None = None

@@ -1,7 +1,6 @@
 """Sorts and merges a list of edges that is too long for memory, in DuckDB. `edges.py` does it for any other."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable
 
 import duckdb
 import numpy as np
@@ -46,14 +45,6 @@ def _insert(db: duckdb.DuckDBPyConnection, listings: Iterable[Listing], nodes: i
     return entries_by_row
 
 
-def _row_spans(entries_by_row: np.ndarray) -> Iterator[tuple[int, int]]:
-    """The start and the stop of each block of rows. They have about as many entries each."""
-    entries_in_block = max(1, mapped.LARGE // BYTES_PER_ENTRY)
-    block_of_row = np.cumsum(entries_by_row) // entries_in_block
-    starts = np.flatnonzero(np.diff(block_of_row, prepend=-1))
-    return pairwise([*starts.tolist(), len(entries_by_row)])
-
-
 def _entries_in(db: duckdb.DuckDBPyConnection, start: int, stop: int) -> dict[str, np.ndarray]:
     """One for each pair of nodes, in order. It `is_listed` unless the pair is listed only the other way round."""
     return db.execute(
@@ -75,7 +66,9 @@ def _merge(db: duckdb.DuckDBPyConnection, entries_by_row: np.ndarray, dtype: typ
     directed = 0
     pairs = 0
     differing = 0
-    for start, stop in _row_spans(entries_by_row):
+    for rows in mapped.uneven_spans(entries_by_row, most=max(1, mapped.LARGE // BYTES_PER_ENTRY)):
+        start = rows.start
+        stop = rows.stop
         entries = _entries_in(db, start, stop)
         lengths = np.bincount(entries["i"] - start, minlength=stop - start)
         indptr[start + 1 : stop + 1] = indptr[start] + np.cumsum(lengths)

@@ -1,7 +1,6 @@
 """Any `torch.nn.Module` as a Model. It trains one seed at a time, on the whole graph."""
 
 import copy
-import logging
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -23,8 +22,6 @@ from gcn_runner.ops.layout import Footprint
 from gcn_runner.ops.primitives import Affine, Gate, Rates
 from gcn_runner.settings.train import Train
 
-log = logging.getLogger(__name__)
-
 WIDTH = 64  # a guess at the channels that a module holds for each node and edge
 EVALUATION_SEED = 0
 OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, and write into none of their inputs
@@ -32,7 +29,7 @@ OUR_MODULES = "gcn_runner.nn.baselines"  # which make no mistakes to look for, a
 
 class ModuleView(NamedTuple):
     targets: Tensor
-    edges: Edges | Tensor  # a tensor is the sparse adjacency matrix
+    edges: Edges
 
 
 class Adapter:
@@ -61,7 +58,7 @@ class Adapter:
         self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
         self._has_trained = False
         self._sorts_edges = False
-        self._takes_matrix = "adjacency" in sparse
+        self._sparse = sparse
         self._shape = (features.shape[0], outputs)
         with short_of_memory():
             if "features" in sparse:
@@ -79,9 +76,9 @@ class Adapter:
         inputs = self._x.values() if self._x.is_sparse_csr else self._x
         self.footprint = Footprint(count, inputs.numel(), WIDTH * (len(self._x) + adjacency.nnz), "module")
 
-    def _edges_of(self, adjacency: sp.csr_array) -> Edges | Tensor:
-        if self._takes_matrix:
-            return csr_tensor(adjacency, self.backend)
+    def _edges_of(self, adjacency: sp.csr_array) -> Edges:
+        if "adjacency" in self._sparse:
+            return Edges(csr_tensor(adjacency, self.backend))
         edges = Edges.of(adjacency, self.backend)
         return edges.in_order_of_targets() if self._sorts_edges else edges
 
@@ -89,8 +86,7 @@ class Adapter:
         """A module that is evaluated to learn how it is called, and what is wrong with it. It is never trained."""
         with seeded(0, self.backend.device):
             module = self._new_module()
-            has_weights = isinstance(self._edges, Edges) and self._edges.are_weighted
-            self._takes_edge_weights = mistakes.takes_edge_weights(self._name, module, has_weights)
+            self._takes_edge_weights = mistakes.takes_edge_weights(self._name, module, self._edges.are_weighted)
             self._first_pass(module)
             mistakes.warn_of_fixed_seed(self._name, 0)
         if self._is_ours:
@@ -109,12 +105,8 @@ class Adapter:
         except UserError:
             raise
         except Exception as error:
-            if self._takes_matrix or self._x.is_sparse_csr:
-                log.warning("%s fails on its first pass. It may not take what model.sparse gives it.", self._name)
-            if isinstance(self._edges, Tensor):
-                raise
             if "is not sorted" not in str(error):
-                mistakes.explain_failure(self._name, module)
+                mistakes.explain_failure(self._name, module, self._sparse)
                 raise
             # PyG's aggregations of sequences ask for this order. Any other module keeps the usual one, since
             # dropout on the edges goes by their order.
@@ -136,22 +128,14 @@ class Adapter:
         module.eval()
         return module
 
-    def _inputs(self, x: Tensor, edges: Edges | Tensor) -> tuple[tuple[Tensor, Tensor], dict[str, Any]]:
+    def _inputs(self, x: Tensor, edges: Edges) -> tuple[tuple[Tensor, Tensor], dict[str, Tensor]]:
         """The arguments of a pass, by position and by name. A user's module gets copies, which it may write into."""
 
-        def lent(tensor: Tensor) -> Tensor:
-            return tensor if self._is_ours else tensor.clone()
+        def lent(tensor: Tensor | None) -> Any:
+            return tensor if self._is_ours or tensor is None else tensor.clone()
 
-        if isinstance(edges, Tensor):
-            links = edges
-            weight = None
-        else:
-            links = edges.index
-            weight = edges.weight
-        keywords = {}
-        if self._takes_edge_weights:
-            keywords["edge_weight"] = None if weight is None else lent(weight)
-        return (lent(x), lent(links)), keywords
+        keywords = {"edge_weight": lent(edges.weight)} if self._takes_edge_weights else {}
+        return (lent(x), lent(edges.index)), keywords
 
     def _evaluate(self, module: Module) -> Tensor:
         """The outputs of a module with its own weights."""
@@ -194,7 +178,7 @@ class Adapter:
             outputs = self._evaluation_pass(weights, view.edges)
         return outputs.to(self.backend.dtype)[view.targets][None]
 
-    def _evaluation_pass(self, weights: Weights, edges: Edges | Tensor) -> Tensor:
+    def _evaluation_pass(self, weights: Weights, edges: Edges) -> Tensor:
         """On copies of the weights, so that looking at a model does not change it."""
         state = self._state({name: values.clone() for name, values in weights.items()})
         with seeded(EVALUATION_SEED, self.backend.device):
@@ -202,7 +186,7 @@ class Adapter:
             outputs, _ = self._call(state, self._x, edges)
         return outputs
 
-    def _training_pass(self, ops: Ops, weights: Weights, edges: Edges | Tensor, draw: Draw) -> Tensor:
+    def _training_pass(self, ops: Ops, weights: Weights, edges: Edges, draw: Draw) -> Tensor:
         x = _with_nodes_dropped(ops, self._x, draw) if draw.node_rate else self._x
         state = self._state(weights)
         with seeded(int(draw.keys_at(0)[0]), self.backend.device):
@@ -228,7 +212,7 @@ class Adapter:
             tensor.data = state[name].data
         return state
 
-    def _call(self, state: dict[str, Tensor], x: Tensor, edges: Edges | Tensor) -> tuple[Tensor, Tensor | None]:
+    def _call(self, state: dict[str, Tensor], x: Tensor, edges: Edges) -> tuple[Tensor, Tensor | None]:
         """Afterwards `state` holds any tensors that the module has put in the place of these."""
         result = torch.func.functional_call(self._module, state, *self._inputs(x, edges))
         return mistakes.checked_result(self._name, result, self._shape)

@@ -13,10 +13,13 @@ from gcn_runner.ops.backend import Backend
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """`index` is `[2, edges]`, with sources above targets, and has each edge both ways. `weight` is `[edges]`."""
+    """`index` is `[2, edges]`, with sources above targets, and has each edge both ways. `weight` is `[edges]`.
+
+    Or else `index` is the sparse adjacency matrix, which holds the weights itself.
+    """
 
     index: Tensor
-    weight: Tensor
+    weight: Tensor | None = None
 
     @classmethod
     def of(cls, adjacency: sp.csr_array, backend: Backend) -> "Edges":
@@ -26,17 +29,19 @@ class Edges:
 
     @property
     def are_weighted(self) -> bool:
-        return bool((self.weight != 1).any())
+        return self.weight is not None and bool((self.weight != 1).any())
 
     def in_order_of_targets(self) -> "Edges":
+        if self.weight is None:  # a matrix has a row for each target
+            return self
         order = self.index[1].argsort(stable=True)
         return Edges(self.index[:, order], self.weight[order])
 
 
 def csr_tensor(matrix: sp.csr_array | np.ndarray, backend: Backend) -> Tensor:
     matrix = sp.csr_array(matrix)
-    arrays = map(backend.tensor, (matrix.indptr, matrix.indices, matrix.data))
-    return torch.sparse_csr_tensor(*arrays, matrix.shape, check_invariants=False)
+    indptr, indices, values = map(backend.tensor, (matrix.indptr, matrix.indices, matrix.data))
+    return torch.sparse_csr_tensor(indptr, indices, values, matrix.shape, check_invariants=False)
 
 
 def dense_features(features: sp.csr_array | np.ndarray, backend: Backend, taker: str) -> Tensor:

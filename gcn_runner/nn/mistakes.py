@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -53,8 +53,11 @@ def takes_edge_weights(name: str, module: Module, weighted: bool) -> bool:
     raise UserError(f"{name}.forward{_signature(module)} does not fit.\n{CALL}.")
 
 
-def explain_failure(name: str, module: Module) -> None:
+def explain_failure(name: str, module: Module, sparse_inputs: Collection[str]) -> None:
     """Its first pass has raised. It may have been written for a dense matrix, or for another library."""
+    if sparse_inputs:
+        log.warning("%s fails on its first pass. It may not take what model.sparse gives it.", name)
+        return
     signature = _signature(module)
     parameters = list(signature.parameters) if signature else []
     if len(parameters) > 1 and not parameters[1].startswith("edge"):

@@ -76,6 +76,7 @@ class WithTerm:
         """The arguments that are the same in every pass."""
         backend = self.model.backend
         edges = Edges.of(self.graph.adjacency, backend)
+        assert edges.weight is not None
         constants = {
             "edge_index": edges.index,
             "edge_weight": edges.weight,

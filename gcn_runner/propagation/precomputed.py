@@ -30,10 +30,8 @@ from gcn_runner.spectral.laplacian import computed_lambda_max
 
 log = logging.getLogger(__name__)
 
-DECIMALS = 10
-LARGE_ARRAYS_IN_STRIP = 2
-BYTES_PER_ENTRY = 8
-LEAST_ROW_BYTES = 256  # that a row of a block counts for, since its result takes room too
+DECIMALS = 10  # of α and β
+LARGE_ARRAYS_IN_STRIP = 2  # each strip takes a pass over the edges, so a strip is as wide as memory allows
 
 
 class Precomputed:
@@ -109,17 +107,9 @@ class Hop:
             yield np.hstack([strip[rows] for strip in strips])
             mapped.release(*strips)
 
-    def _blocks(self) -> Iterator[tuple[slice, sp.csr_array]]:
-        """The rows of A, a block at a time."""
-        adjacency = self.adjacency
-        nodes = adjacency.shape[0]
-        row_bytes = BYTES_PER_ENTRY * (adjacency.nnz // nodes + 1)
-        for rows in mapped.spans(nodes, max(row_bytes, LEAST_ROW_BYTES)):
-            yield rows, adjacency[rows]
-            mapped.release(adjacency.data, adjacency.indices)
-
     def _inverse_root_degrees(self) -> np.ndarray:
-        degrees = np.concatenate([block.sum(axis=1, dtype=np.float64) for _, block in self._blocks()])
+        blocks = mapped.sparse_row_blocks(self.adjacency)
+        degrees = np.concatenate([block.sum(axis=1, dtype=np.float64) for _, block in blocks])
         degrees += self.self_loops
         return 1 / np.sqrt(np.where(degrees > 0, degrees, 1))
 
@@ -127,7 +117,7 @@ class Hop:
         """Row i of the result is (α + β w s_i²) X_i + Σ_j β s_i A_ij s_j X_j, where s is the `scale`."""
         tensor = self.backend.tensor
         x = tensor(strip)
-        for rows, block in self._blocks():
+        for rows, block in mapped.sparse_row_blocks(self.adjacency):
             row_scales = np.repeat(self.beta * scale[rows], np.diff(block.indptr))
             block.data = block.data * row_scales * scale[block.indices]
             neighbours = ops.multiply(Product(Sparse(block, np.arange(rows.start, rows.stop)), x[None]))[0]

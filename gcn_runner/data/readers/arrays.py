@@ -1,6 +1,6 @@
 """A graph from arrays, whether they came out of a file or a PyG `Data`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,6 @@ from gcn_runner.data.masks import splits_of
 from gcn_runner.errors import UserError
 
 REAL_KINDS = "biuf"  # NumPy's letters for booleans, signed and unsigned integers, and floats
-BYTES_PER_ENTRY = 24  # of a matrix, as an edge with a weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +57,10 @@ class Edges:
             raise matrix.misshapen("square, with a row and a column for each node")
         pairs = Spool(disk)
         weights = Spool(disk)
-        for first_row, block in _row_blocks(values):
+        for rows, block in _row_blocks(values):
             entries = sp.coo_array(block, dtype=np.float64)
             entries.sum_duplicates()  # in a matrix, unlike a list of edges, that is what repeats mean
-            pairs.append(np.column_stack([first_row + entries.row.astype(np.int64), entries.col]))
+            pairs.append(np.column_stack([rows.start + entries.row.astype(np.int64), entries.col]))
             weights.append(entries.data)
         return cls(values.shape[0], Named(matrix.name, pairs.array().T), Named(matrix.name, weights.array()))
 
@@ -90,15 +89,11 @@ class Edges:
         return weights.ravel()
 
 
-def _row_blocks(matrix: Any) -> Iterator[tuple[int, Any]]:
-    """The number of each block's first row, and the block. Only a sparse matrix that is mapped has several."""
-    if not (isinstance(matrix, sp.csr_array) and mapped.is_mapped(matrix.indices)):
-        yield 0, matrix
-        return
-    nodes = matrix.shape[0]
-    for rows in mapped.spans(nodes, BYTES_PER_ENTRY * matrix.nnz // nodes):
-        yield rows.start, matrix[rows]
-        mapped.release(matrix.indices, matrix.data)
+def _row_blocks(matrix: Any) -> Iterable[tuple[slice, Any]]:
+    """Only a sparse matrix that is mapped has several."""
+    if isinstance(matrix, sp.csr_array) and mapped.is_mapped(matrix.indices):
+        return mapped.sparse_row_blocks(matrix)
+    return [(slice(0, matrix.shape[0]), matrix)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ SEGMENTS = 8  # into which a long sum of a small product is cut, so that each th
 LONG_SUM = 2048  # terms
 REUSE = 8  # reads of each row of a dense factor, from which a copy of it pays
 SUMMED_ROWS = 64  # sums go by blocks of rows, so that they round little, and alike on any number of threads
-SCORED_ROWS = 512
+SCORED_ROWS = 512  # the same for a loss
 
 # What the kernels take for one number, in the time of a dense product's multiply-add
 SPARSE_COST = 2
@@ -132,14 +132,16 @@ class Kernels:
         segments = SEGMENTS if is_long_sum else 1
         finishing = NO_FINISHING if is_long_sum else _finishing_in_place(finish, seeds)
 
-        out = self._empty(seeds, segments, rows, width)
+        out = self._empty(seeds, segments * rows, width)
         parts = self._parts(seeds * rows * depth * max(width, LANES))
         panels = self._empty(parts, block_rows * panel_width)
-        self._run(dense.matmul, parts, left, right, block_rows, panels, finishing, out)
+        self._run(
+            dense.matmul, parts, left, right, block_rows, panels, finishing, out.reshape(seeds, segments, rows, width)
+        )
         product = from_numpy(out)
         if is_long_sum:
-            product = self.column_sums(product.flatten(2))
-        return self._finished(product.view(seeds, rows, width), finish, finishing)
+            product = self.column_sums(product.view(seeds, segments, -1)).view(seeds, rows, width)
+        return self._finished(product, finish, finishing)
 
     def _in_order(self, array: np.ndarray) -> np.ndarray:
         if array.flags.c_contiguous:
