@@ -187,8 +187,9 @@ def cached_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype, blocks: I
     The file holds the rows, and then their checksum.
     """
     with locked(path) as alone:
-        if _is_intact_matrix(path, shape, dtype):
-            return _matrix_in(path, shape, dtype)
+        matrix = intact_matrix(path, shape, dtype)
+        if matrix is not None:
+            return matrix
         if alone:
             _remove_leftovers(path)
         digest = xxhash.xxh3_128()
@@ -198,31 +199,41 @@ def cached_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype, blocks: I
                 file.write(content)
                 digest.update(content)
             file.write(digest.digest())
-        return _matrix_in(path, shape, dtype)
+        with path.open("rb") as file:
+            return mapped.array_in(file, shape, dtype)
 
 
-def _matrix_in(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    with path.open("rb") as file:
-        return mapped.array_in(file, shape, dtype)
-
-
-def _is_intact_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> bool:
+def intact_matrix(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray | None:
+    """What `cached_matrix` has written, unless it is missing or damaged."""
     digest = xxhash.xxh3_128()
     try:
         with path.open("rb") as file:
             for span in mapped.spans(math.prod(shape) * dtype.itemsize, item_bytes=1):
                 digest.update(file.read(span.stop - span.start))
             if file.read(digest.digest_size + 1) == digest.digest():
-                return True
+                return mapped.array_in(file, shape, dtype)
     except OSError:  # missing, or private to another user
-        return False
+        return None
     log.warning("The cached file %s is damaged. Building it again.", path)
-    return False
+    return None
+
+
+def unfinished_bytes(path: Path) -> int:
+    """What writers have so far written of a file, whether they are at work or were killed."""
+    total = 0
+    for scratch in _scratch_files(path):
+        with suppress(OSError):  # it may have just been finished
+            total += scratch.stat().st_size
+    return total
+
+
+def _scratch_files(path: Path) -> Iterator[Path]:
+    return path.parent.glob(f".{path.name}.*.part")
 
 
 def _remove_leftovers(path: Path) -> None:
     """The scratch files of writers that were killed."""
-    for leftover in path.parent.glob(f".{path.name}.*.part"):
+    for leftover in _scratch_files(path):
         with suppress(OSError):  # it may be another user's
             leftover.unlink()
 

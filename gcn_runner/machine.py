@@ -9,13 +9,12 @@ from pathlib import Path
 
 import psutil
 
-from gcn_runner.errors import UserError
+from gcn_runner.errors import OutOfMemory
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 MEMBERSHIP_LINE = re.compile(r"\d+:(?P<controllers>[^:]*):/(?P<group>.*)")
 GB = 1e9
-IN_BATCHES = "For a large graph, use model=sign, which trains in batches from disk."
 
 
 def _words(path: Path) -> list[str]:
@@ -103,4 +102,6 @@ def require_memory(needed: float, what: str, cure: str) -> None:
     """Refuse now what would run out of memory later."""
     free = free_memory()
     if needed > free:
-        raise UserError(f"{what} needs about {needed / GB:,.1f} GB of memory, and {free / GB:,.1f} GB is free.\n{cure}")
+        raise OutOfMemory(
+            f"{what} needs about {needed / GB:,.1f} GB of memory, and {free / GB:,.1f} GB is free.\n{cure}"
+        )

@@ -3,7 +3,6 @@ defaults:
   - override /train@_global_.train: sign
 network: sign
 filter: gcn
-self_loops: 1.0
 K: 3
 layers: 3
 hidden: 256

@@ -1,9 +1,14 @@
 """The predictor that each value of `model.predictor` stands for."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from gcn_runner import machine, mapped
 from gcn_runner.assembly.ensembles import Ensemble
 from gcn_runner.assembly.networks import NetworkPredictor
-from gcn_runner.errors import UserError
+from gcn_runner.data.limits import SMALLER
+from gcn_runner.data.signals import Signals
+from gcn_runner.errors import OutOfMemory, UserError
 from gcn_runner.nn.architectures import traits_of
 from gcn_runner.predictors.ica import IterativeClassification
 from gcn_runner.predictors.interface import Predictor, Setup
@@ -47,7 +52,19 @@ def _require_room_for_edges(setup: Setup) -> None:
     needed = BYTES_PER_ENTRY * setup.graph.adjacency.nnz
     if needed < mapped.LARGE or is_in_batches or predictor_type(design) is Ensemble:
         return
-    machine.require_memory(needed, f"Holding the whole graph for {design.name}", machine.IN_BATCHES)
+    cure = "Leave out model.smooth." if traits_of(design).reads_hops else SMALLER
+    machine.require_memory(needed, f"Holding the whole graph for {design.name}", cure)
+
+
+@contextmanager
+def advising_batches(design: Design, target: Target) -> Iterator[None]:
+    """Name `model=sign` in a refusal for lack of memory, where it would help."""
+    try:
+        yield
+    except OutOfMemory as error:
+        if target.items_are_pairs or isinstance(target.graph, Signals) or traits_of(design).reads_hops:
+            raise
+        raise OutOfMemory(f"{error} For a large graph, use model=sign, which trains in batches from disk.") from None
 
 
 def check_predictor(design: Design, filter: Filter | None, settings: Settings, target: Target) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from gcn_runner.assembly.fitting import announce_fit, fit_record, with_learned_arguments
 from gcn_runner.assembly.losses import OwnLoss, own_loss
 from gcn_runner.assembly.models import Blueprint, backend_of
-from gcn_runner.assembly.predictors import check_predictor, predictor_of
+from gcn_runner.assembly.predictors import advising_batches, check_predictor, predictor_of
 from gcn_runner.assembly.signals import split_constants
 from gcn_runner.assembly.verification import Sample, sample_of
 from gcn_runner.console import progress
@@ -146,6 +146,10 @@ class Training:
 
     def run(self, keep: Callable[[Chunk], None]) -> Trained:
         """`keep` gets each chunk's weights and histories, which then leave memory."""
+        with advising_batches(self.blueprint.design, self.target):
+            return self._run(keep)
+
+    def _run(self, keep: Callable[[Chunk], None]) -> Trained:
         settings = self.settings
         backend = backend_of(settings)
         predictors = SplitPredictors(self, backend)

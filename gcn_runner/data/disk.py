@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from gcn_runner import mapped
 from gcn_runner.data.limits import SMALLER
-from gcn_runner.files import locked, writable, writing
+from gcn_runner.errors import UserError
+from gcn_runner.files import locked, writable
 from gcn_runner.machine import GB, require_memory
 
 log = logging.getLogger(__name__)
@@ -48,11 +49,26 @@ class Disk:
         return False
 
     def stacked(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
-        """The blocks, one below another. There has to be one."""
+        """The blocks, one below another: mapped if they are large and there is room, and else in memory."""
         spool = Spool(self)
         for block in blocks:
             spool.append(block)
         return spool.array()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Around a write to a scratch file, so that its failure is not taken for a fault of the user's file."""
+        try:
+            yield
+        except OSError as error:
+            place = self.folder or tempfile.gettempdir()
+            raise UserError(f"Cannot write scratch files in {place}: {error.strerror}.\n{self.cure}") from error
+
+    @property
+    def cure(self) -> str:
+        """For a lack of room."""
+        setting = "cache_dir=" if self.folder else "TMPDIR"
+        return f"Free some of that disk, or set {setting} to a folder on a larger one."
 
     @contextmanager
     def workroom(self) -> Iterator[Path]:
@@ -96,28 +112,25 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def append(self, block: np.ndarray) -> None:
-        was_large = self._size > mapped.LARGE
         self._blocks.append(block)
         self._template = np.empty((0, *block.shape[1:]), block.dtype)
         self._rows += len(block)
         self._size += block.nbytes
-        if not was_large and self._disk.takes(self._size):
-            self._file = tempfile.TemporaryFile(dir=self._disk.folder)  # noqa: SIM115, `array` closes it
-        if self._file is not None:
-            self._write(self._file)
-        elif self._size > mapped.LARGE:
+        if self._size <= mapped.LARGE:
+            return
+        if self._file is None and not self._disk.takes(self._size):
+            self._disk = NO_DISK  # so that it is not asked again
             require_memory(self._size, "Reading the graph", SMALLER)
-
-    def _write(self, file: IO[bytes]) -> None:
-        assert self._disk.folder is not None
-        with writing(self._disk.folder):
-            for block in self._blocks:
-                file.write(np.ascontiguousarray(block).data)
-            file.flush()
+            return
+        with self._disk.writing():
+            self._file = self._file or tempfile.TemporaryFile(dir=self._disk.folder)  # noqa: SIM115, `array` closes it
+            for waiting in self._blocks:
+                self._file.write(np.ascontiguousarray(waiting).data)
+            self._file.flush()
         self._blocks.clear()
 
     def array(self) -> np.ndarray:
-        """All the rows. Call it once, at the end."""
+        """All the rows. Call it once, after at least one `append`."""
         if self._file is None:
             return np.concatenate(self._blocks)
         with self._file:

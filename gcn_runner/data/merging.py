@@ -24,9 +24,7 @@ def merged_on_disk(listings: Iterable[Listing], nodes: int, dtype: type[np.float
             return _merge(db, entries_by_row, dtype, disk)
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
             reason = str(error).splitlines()[0]
-            raise UserError(
-                f"The edges cannot be sorted in {disk.folder} ({reason}).\nFree some disk, or set cache_dir=."
-            ) from error
+            raise UserError(f"The edges cannot be sorted in {disk.folder} ({reason}).\n{disk.cure}") from error
 
 
 def _insert(db: duckdb.DuckDBPyConnection, listings: Iterable[Listing], nodes: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import logging
 
 from pydantic import ValidationError
 
-from gcn_runner.assembly.models import blueprint_of
+from gcn_runner.assembly.models import SHIPPED, blueprint_of
 from gcn_runner.assembly.predictors import PREDICTORS
 from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import traits_of
@@ -141,7 +141,10 @@ def _of_model(model: ModelSettings) -> Reasons:
         design, _ = model.divided()
         if design.module:
             keys = set(Design.model_fields) - {*MODULE_SETTINGS, *READOUT_SETTINGS}
-            return dict.fromkeys(keys, "a torch module takes its settings under model.args")
+            reasons = dict.fromkeys(keys, "a torch module takes its settings under model.args")
+            if design.module in SHIPPED:
+                reasons["sparse"] = f"{design.name} makes its own sparse tensors"
+            return reasons
         blueprint = blueprint_of(model, ())
         return _of_network(design) | _of_method(design) | _of_filter(blueprint.design, blueprint.filter)
     except (ValidationError, UserError):

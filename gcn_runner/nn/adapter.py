@@ -58,10 +58,10 @@ class Adapter:
         self._is_ours = getattr(make, "__module__", None) == OUR_MODULES
         self._has_trained = False
         self._sorts_edges = False
-        self._sparse = sparse
+        self._sparse = () if self._is_ours else sparse  # ours make their own sparse tensors
         self._shape = (features.shape[0], outputs)
         with short_of_memory():
-            if "features" in sparse:
+            if "features" in self._sparse:
                 self._x = csr_tensor(features, backend)
             else:
                 self._x = dense_features(features, backend, self._name)

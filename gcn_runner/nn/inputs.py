@@ -48,7 +48,5 @@ def dense_features(features: sp.csr_array | np.ndarray, backend: Backend, taker:
     """`[nodes, features]`, for the code that is called `taker`."""
     nodes, width = features.shape
     needed = backend.dtype.itemsize * nodes * width
-    machine.require_memory(
-        needed, f"{taker} takes dense features, and this graph's", f"Use fewer. {machine.IN_BATCHES}"
-    )
+    machine.require_memory(needed, f"{taker} takes dense features, and this graph's", "Use fewer.")
     return backend.tensor(features if isinstance(features, np.ndarray) else features.toarray())

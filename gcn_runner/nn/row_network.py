@@ -65,7 +65,8 @@ class RowNetwork(Network):
                 return Pieces(targets)
             row_size = (self.footprint.activations + self.footprint.inputs) / self.piece_rows
             needed = self.backend.dtype.itemsize * row_size * len(targets)
-            self.backend.require_memory(needed, f"A batch of {len(targets):,} examples", "Lower train.batch_size.")
+            cure = "Lower train.batch_size. With train=consistency or train.loss, each batch holds every node."
+            self.backend.require_memory(needed, f"A batch of {len(targets):,} examples", cure)
         return super().view(targets)
 
     def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> View:

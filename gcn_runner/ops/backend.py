@@ -10,18 +10,14 @@ import numpy as np
 import torch
 
 from gcn_runner import machine
-from gcn_runner.errors import UserError
+from gcn_runner.errors import OutOfMemory, UserError
 from gcn_runner.ops import kernels
 from gcn_runner.ops.autograd import Ops
 from gcn_runner.ops.twins import Twins
 
 log = logging.getLogger(__name__)
 
-SMALLER_MODEL = f"Lower model.hidden, model.layers or K, or use fewer features. {machine.IN_BATCHES}"
-
-
-class OutOfMemory(UserError):
-    """The work does not fit in the memory of the host or of the card."""
+SMALLER_MODEL = "Lower model.hidden, model.layers or K, or use fewer features."
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from gcn_runner.ops.dropout import NODE_SITE, WORD_MASK, Draw, Dropout, mix, pos
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.ops.primitives import AS_IT_IS, BETA1, BETA2, EPSILON, OPEN, Affine, Factor, Finish, Gate, Rates, T
 
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks are implicitly disabled)")
 
 
 class _Saved(NamedTuple):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import scipy.sparse as sp
 
-from gcn_runner.ops.backend import Backend, OutOfMemory
+from gcn_runner.errors import OutOfMemory
+from gcn_runner.ops.backend import Backend
 from gcn_runner.propagation.exact import Exact
 from gcn_runner.propagation.interface import Propagator
 from gcn_runner.propagation.polynomial import Polynomial

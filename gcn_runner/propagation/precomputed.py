@@ -19,7 +19,7 @@ from gcn_runner.data.disk import NO_DISK, Disk
 from gcn_runner.data.features import Matrix
 from gcn_runner.data.graph import Graph
 from gcn_runner.errors import UserError
-from gcn_runner.files import cached_matrix, fingerprint, writable
+from gcn_runner.files import cached_matrix, fingerprint, intact_matrix, unfinished_bytes, writable
 from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
@@ -30,6 +30,7 @@ from gcn_runner.spectral.laplacian import computed_lambda_max
 
 log = logging.getLogger(__name__)
 
+COPIES_IN_MEMORY = 3  # of a hop: its strips, its blocks of rows, and the whole
 DECIMALS = 10  # of α and β
 LARGE_ARRAYS_IN_STRIP = 2  # each strip takes a pass over the edges, so a strip is as wide as memory allows
 
@@ -86,16 +87,17 @@ class Hop:
         self.self_loops = filter.self_loops
         self.adjacency = adjacency
         self.backend = backend
+        self.dtype = np.dtype(f"f{backend.dtype.itemsize}")
 
     @property
     def identity(self) -> list[object]:
         """All but the graph that its results depend on."""
-        return [self.alpha, self.beta, self.self_loops, self.backend.arithmetic, str(self.backend.dtype)]
+        return [self.alpha, self.beta, self.self_loops, self.backend.arithmetic, self.dtype.name]
 
     def of(self, x: Matrix, disk: Disk) -> Iterator[np.ndarray]:
         """P X, a block of rows at a time."""
         nodes, width = x.shape
-        column_bytes = nodes * self.backend.dtype.itemsize
+        column_bytes = nodes * self.dtype.itemsize
         strip_count = math.ceil(width * column_bytes / (LARGE_ARRAYS_IN_STRIP * mapped.LARGE))
         scale = self._inverse_root_degrees()
         strips = []
@@ -103,7 +105,7 @@ class Hop:
             for columns in np.array_split(np.arange(width), min(width, strip_count)):
                 span = slice(columns[0], columns[-1] + 1)
                 strips.append(disk.stacked(self._times_strip(ops, scale, _dense_columns(x, span))))
-        for rows in mapped.spans(nodes, width * self.backend.dtype.itemsize):
+        for rows in mapped.spans(nodes, width * self.dtype.itemsize):
             yield np.hstack([strip[rows] for strip in strips])
             mapped.release(*strips)
 
@@ -139,24 +141,33 @@ def _dense_columns(x: Matrix, span: slice) -> np.ndarray:
 def _hops(hop: Hop, graph: Graph, count: int, cache_dir: Path | None) -> list[Matrix]:
     """X, and then each hop from its file, which is written if it is missing or damaged."""
     hops = [graph.features]
-    dtype = np.dtype(f"f{hop.backend.dtype.itemsize}")
-    size = graph.features.shape[0] * graph.features.shape[1] * dtype.itemsize
-    if cache_dir is None or not writable(cache_dir / "hops"):
-        cure = "Lower K, or set cache_dir= to a folder that can be written."
-        machine.require_memory((count + 2) * size, "Holding the hops", cure)
+    if cache_dir is None:
         for _ in range(count):
-            hops.append(NO_DISK.stacked(hop.of(hops[-1], NO_DISK)))
+            hops.append(_in_memory(hop, hops[-1]))
         return hops
 
+    shape = graph.features.shape
+    size = math.prod(shape) * hop.dtype.itemsize
     key = fingerprint(graph.input_hash, hop.identity)
     paths = [cache_dir / "hops" / f"{key}.{power}.bin" for power in range(1, count + 1)]
+    if not writable(cache_dir / "hops"):
+        for path in paths:
+            stored = intact_matrix(path, shape, hop.dtype)
+            hops.append(_in_memory(hop, hops[-1]) if stored is None else stored)
+        return hops
+
     _require_room([path for path in paths if not path.exists()], size)
-    disk = Disk.in_cache(cache_dir)
     for power, path in enumerate(paths, start=1):
         if size > mapped.LARGE and not path.exists():
             log.info("Computing hop %d of %d, into %s", power, count, path)
-        hops.append(cached_matrix(path, graph.features.shape, dtype, hop.of(hops[-1], disk)))
+        hops.append(cached_matrix(path, shape, hop.dtype, hop.of(hops[-1], Disk.in_cache(cache_dir))))
     return hops
+
+
+def _in_memory(hop: Hop, x: Matrix) -> np.ndarray:
+    needed = COPIES_IN_MEMORY * math.prod(x.shape) * hop.dtype.itemsize
+    machine.require_memory(needed, "Holding a hop", "Lower K, or set cache_dir= to a folder that can be written.")
+    return NO_DISK.stacked(hop.of(x, NO_DISK))
 
 
 def _require_room(missing: list[Path], size: int) -> None:
@@ -164,7 +175,7 @@ def _require_room(missing: list[Path], size: int) -> None:
     if not missing:
         return
     folder = missing[0].parent
-    needed = (len(missing) + 1) * size
+    needed = (len(missing) + 1) * size - sum(map(unfinished_bytes, missing))
     free = shutil.disk_usage(folder).free
     if needed > free:
         raise UserError(

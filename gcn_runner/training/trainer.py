@@ -10,8 +10,9 @@ import numpy as np
 import torch
 
 from gcn_runner.data.graph import Split
+from gcn_runner.errors import OutOfMemory
 from gcn_runner.nn.model import Model
-from gcn_runner.ops.backend import OutOfMemory, short_of_memory
+from gcn_runner.ops.backend import short_of_memory
 from gcn_runner.ops.layout import lay_out
 from gcn_runner.settings.train import Train
 from gcn_runner.targets.target import Target

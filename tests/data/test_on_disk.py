@@ -9,8 +9,10 @@ import duckdb
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from command import POSIX
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from limits import ulimit
 
 from gcn_runner import mapped
 from gcn_runner.data.disk import Disk
@@ -187,6 +189,16 @@ def test_without_room_on_the_disk_the_graph_is_read_in_memory(read, tmp_path, mo
         graph = read(["dataset=npz", f"dataset.path={tmp_path}/g.npz"], LARGE)
     assert not mapped.is_mapped(graph.features)
     assert "Set cache_dir=" in caplog.text
+
+
+@POSIX
+@pytest.mark.parametrize("form", ["npz", "parquet"])
+def test_a_disk_that_fills_up_is_not_taken_for_a_fault_of_the_file(read, tmp_path, form):
+    np.savez(tmp_path / "g.npz", edges=PAIRS, x=X, y=LABELS)
+    words = ["dataset=npz", f"dataset.path={tmp_path}/g.npz"] if form == "npz" else write_parquet(tmp_path, "x0")
+    refusal = pytest.raises(UserError, match=r"^Cannot write scratch files in .*scratch: .*\n.*cache_dir=")
+    with refusal, ulimit("RLIMIT_FSIZE", 2000):
+        read(words, LARGE)
 
 
 def test_the_workroom_of_a_killed_process_is_cleared_and_one_in_use_is_not(tmp_path):

@@ -101,6 +101,27 @@ def test_hops_that_would_fill_the_disk_are_refused_before_any_is_computed(tmp_pa
         hops(tmp_path, 3)
 
 
+def test_what_a_killed_run_left_does_not_count_against_the_room(tmp_path, monkeypatch):
+    hop_bytes = 14 * 5 * 8
+    hops(tmp_path, 1)
+    (path,) = files_in(tmp_path)
+    leftover = path.rename(path.with_name(f".{path.name}.12345678.part"))
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=hop_bytes))
+    hops(tmp_path, 1)
+    assert path.exists() and not leftover.exists()
+
+
+def test_a_read_only_cache_serves_the_hops_that_it_has(tmp_path, monkeypatch):
+    expected = hops(None, 3)
+    hops(tmp_path, 2)
+    computed = []
+    hop_of = Hop.of
+    monkeypatch.setattr(Hop, "of", lambda *arguments: computed.append(1) or hop_of(*arguments))
+    monkeypatch.setattr("gcn_runner.propagation.precomputed.writable", lambda folder: False)
+    assert (hops(tmp_path, 3) == expected).all()
+    assert (len(computed), len(files_in(tmp_path))) == (1, 2)
+
+
 @pytest.mark.parametrize(
     "filter", [catalog.sgc(2), catalog.first_order(), catalog.gpr(1)], ids=["two hops", "two terms", "learned"]
 )

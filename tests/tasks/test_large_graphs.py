@@ -96,6 +96,20 @@ def test_a_model_that_needs_the_whole_graph_names_sign_in_its_refusal(gcn, words
     replace(gcn, before=shrink_memory).refuses(f"model={model}", *words, saying="model=sign")
 
 
+@pytest.mark.parametrize(
+    ("further", "cure"),
+    [(["model=sign", "model.smooth=true"], "Leave out model.smooth"), (["model=gcn", "problem=links"], "Use a part")],
+    ids=["sign itself", "links"],
+)
+def test_a_refusal_does_not_name_sign_where_that_would_not_help(gcn, words, further, cure):
+    assert "use model=sign" not in replace(gcn, before=shrink_memory).refuses(*further, *words, saying=cure)
+
+
+@pytest.mark.parametrize("setting", ["model.filter=neighbors_only", "+model.self_loops=2"])
+def test_sign_takes_another_filter(gcn, words, setting):
+    assert gcn("model=sign", setting, *words, *QUICK).json()["test_acc"]["mean"] > 0.9
+
+
 def test_auto_turns_to_sign_by_itself(gcn, words):
     done = replace(gcn, before=shrink_memory)("model=auto", *words, *QUICK, "tune.trials=6")
     assert "too large to train on whole" in done.err

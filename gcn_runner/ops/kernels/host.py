@@ -208,7 +208,7 @@ class Kernels:
     def cross_entropy(self, logits: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         values = _array(logits)
         seeds, rows, _ = values.shape
-        blocks = math.ceil(rows / SCORED_ROWS)
+        blocks = max(1, math.ceil(rows / SCORED_ROWS))
         losses = self._empty(seeds, blocks, 1)
         correct = self._empty(seeds, blocks, 1)
         gradient = self._empty(*values.shape)

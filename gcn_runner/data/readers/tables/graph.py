@@ -62,9 +62,7 @@ def read_csv(dataset: Csv, treatment: Treatment | None, reader: LabelReader, dis
 
     notes: list[str] = []
     paths = [path for setting in SUFFIXES if (path := getattr(dataset, setting))]
-    if not any(map(parquet.is_parquet, paths)):  # text is read in memory
-        disk = NO_DISK
-    with slots(*SUFFIXES, disk=disk) as (node_slot, edge_slot, feature_slot):
+    with slots(*SUFFIXES, disk=parquet.disk_for(paths, disk)) as (node_slot, edge_slot, feature_slot):
         if dataset.nodes is None:
             sheet = formats.no_nodes(node_slot, dataset.edges)
         else:

@@ -2,7 +2,7 @@
 
 import json
 import re
-import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from gcn_runner.data.wording import natural, some
 from gcn_runner.errors import UserError
 from gcn_runner.machine import require_memory
 
+SWELLING = 8  # a table as text takes about so many times the size of its file
 SUFFIXES = (".parquet", ".pq")
 UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 BLANK_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL")  # the second is how DuckDB 1.4 writes one
@@ -43,6 +44,15 @@ class Part:
 
 def is_parquet(path: Path) -> bool:
     return opening.suffix(path) in SUFFIXES or (path.is_dir() and bool(_files_in(path)))
+
+
+def disk_for(paths: Iterable[Path], disk: Disk) -> Disk:
+    """The disk, if the Parquet among these tables may be large once it is read. Any others are read in memory."""
+    files = []
+    for path in filter(is_parquet, paths):
+        files += _files_in(path) if path.is_dir() else [path]
+    size = sum(file.stat().st_size for file in files if file.exists())
+    return disk if disk.takes(SWELLING * size) else NO_DISK
 
 
 def read_parquet(slot: Slot, path: Path) -> Sheet:
@@ -88,8 +98,11 @@ def _copied_parts(slot: Slot, path: Path) -> list[Part]:
 
 def _copied(slot: Slot, path: Path, number: int, partition: dict[str, str]) -> Part:
     copy = slot.copy.with_suffix(f".{number}")
-    with opening.opened(path, slot.role, swelling=0) as file, copy.open("wb") as out:
-        shutil.copyfileobj(file, out)
+    with opening.opened(path, slot.role, swelling=0) as file:
+        copy.touch()
+        while content := file.read(opening.BLOCK_BYTES):
+            with slot.disk.writing(), copy.open("ab") as out:
+                out.write(content)
     return Part(path, _literal(str(copy)), partition)
 
 

@@ -193,4 +193,6 @@ def slots(*roles: str, disk: Disk = NO_DISK) -> Iterator[list[Slot]]:
         try:
             yield [Slot(db, role, folder / role, disk) for role in roles]
         except duckdb.OutOfMemoryException as error:
-            raise UserError(f"The tables do not fit in memory.\n{SMALLER}") from error
+            if disk is NO_DISK:
+                raise UserError(f"The tables do not fit in memory.\n{SMALLER}") from error
+            raise UserError(f"The tables fit neither in memory nor in {disk.folder}.\n{disk.cure}") from error
