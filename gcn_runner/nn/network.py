@@ -4,6 +4,7 @@ import math
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +14,8 @@ from gcn_runner import machine
 from gcn_runner.errors import UserError
 from gcn_runner.nn.architectures import architecture_of, traits_of
 from gcn_runner.nn.blocks import Blocks
-from gcn_runner.nn.layers import Flow, Layers, Parameter, through
+from gcn_runner.nn.layers import Bias, Flow, Layers, Parameter, Project, through
+from gcn_runner.nn.layers import Dropout as DropoutLayer
 from gcn_runner.nn.model import Weights
 from gcn_runner.nn.signal import Signal
 from gcn_runner.ops.autograd import Ops
@@ -142,8 +144,16 @@ class Network:
         cascade = self.propagator.cascade(needed, sum(layer.passes for layer in self.layers))
         rows = self.features[cascade.nodes]
         if sp.issparse(rows):
-            return View(cascade, Sparse(rows, cascade.nodes), len(targets))
+            term_rows = cascade.term_rows if self._features_become_terms else ()
+            return View(cascade, Sparse(rows, cascade.nodes, term_rows=term_rows), len(targets))
         return View(cascade, self.backend.tensor(rows)[None], len(targets))
+
+    @property
+    def _features_become_terms(self) -> bool:
+        """Whether the features have one product, and the first pass of the filter is all that reads it."""
+        before_filter = list(takewhile(lambda layer: not layer.passes, self.layers))
+        mixing = [layer for layer in before_filter if not isinstance(layer, DropoutLayer | Bias)]
+        return len(mixing) == 1 and isinstance(mixing[0], Project)
 
     def view_on(self, adjacency: sp.csr_array, targets: np.ndarray) -> View:
         if not isinstance(self.propagator, Polynomial):

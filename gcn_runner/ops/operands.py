@@ -17,11 +17,15 @@ class Sparse:
 
     A backend keeps its own form of the matrix in `prepared`, so that it converts it once. A `mirror` gives the
     transpose, for a maker that has a quicker way to it than sorting.
+
+    With `term_rows`, its products are the terms of a filter, side by side, of which term m is read only in its first
+    `term_rows[m]` rows. A backend need not compute the rest, and may take their gradient for zero.
     """
 
     matrix: sp.csr_array
     nodes: np.ndarray
     mirror: Callable[[], sp.csr_array] | None = None
+    term_rows: tuple[int, ...] = ()
     prepared: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property

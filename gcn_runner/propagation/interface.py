@@ -27,10 +27,12 @@ class Cascade:
     Attributes:
         nodes: The nodes that the first pass reads, with the targets first and in their given order.
         passes: The rows of each are a prefix of `nodes`, and the last writes the targets.
+        term_rows: How many rows of each term the first pass reads, if it reads fewer of some.
     """
 
     nodes: np.ndarray
     passes: list[Pass]
+    term_rows: tuple[int, ...] = ()
 
     def using(self, table: Tensor) -> "Cascade":
         """For a filter with learned arguments, whose `table[seeds, rows, terms]` changes with every step."""

@@ -11,7 +11,7 @@ from gcn_runner.ops.autograd import Ops, Product
 from gcn_runner.ops.backend import Backend
 from gcn_runner.ops.operands import Sparse
 from gcn_runner.propagation.hops import corner, hop_order, renumbered
-from gcn_runner.propagation.interface import Cascade, mixture
+from gcn_runner.propagation.interface import Cascade, Pass, mixture
 from gcn_runner.propagation.learned import learned_coefficients
 from gcn_runner.spectral.filter import Filter
 from gcn_runner.spectral.laplacian import rescaled_laplacian
@@ -53,7 +53,18 @@ class Polynomial:
             block = cache(partial(_block, matrix, nodes))  # passes share theirs, once no further node is in reach
             return Cascade(nodes, [partial(_product, block(*sizes)) for sizes in sizes_by_pass])
         operator = Sparse(matrix, nodes)
-        return Cascade(nodes, [partial(self._recurrence, operator, sizes) for sizes in sizes_by_pass])
+        passes: list[Pass] = [partial(self._recurrence, operator, sizes) for sizes in sizes_by_pass]
+        if not passes:
+            return Cascade(nodes, passes)
+        return Cascade(nodes, passes, self._term_rows(sizes_by_pass[0]))
+
+    def _term_rows(self, sizes: list[int]) -> tuple[int, ...]:
+        """A term of degree k is read within k hops of a pass's result. A step that uses no term reads the last."""
+        if self.filter.matrices == 1 or self.filter.learned:
+            return ()
+        degrees = [max(np.flatnonzero(term), default=0) for term in self.filter.coefficients.T]
+        degrees[-1] = len(sizes) - 1
+        return tuple(sizes[degree] for degree in degrees)
 
     def _recurrence(
         self, operator: Sparse, sizes: list[int], ops: Ops, z: Tensor, theta: Tensor | None, table: Tensor | None = None

@@ -54,6 +54,7 @@ class _Thinned(NamedTuple):
     """Each seed's dropout(X), kept for the product with its transpose."""
 
     batch: CsrBatch
+    term_rows: np.ndarray
     features: int
     parts: int
 
@@ -80,6 +81,7 @@ class Kernels:
         entries = x.matrix.nnz
         parts = self._parts(SPARSE_COST * seeds * (entries + sparse.ROW_COST * rows) * max(width, LANES))
         batch = _batch(x) if dropout is None else self._thin(x, dropout, seeds, parts)
+        term_rows = np.array(x.term_rows, np.int64)
 
         out = self._empty(seeds, rows, width)
         only_a_strip_is_cached = features * sparse.STRIP < sparse.CACHED < features * width
@@ -89,8 +91,8 @@ class Kernels:
             self._run(sparse.product_by_strips, parts, batch, _array(w), panels, out)
         else:
             finishing = _finishing_in_place(finish, seeds)
-            self._run(sparse.product, parts, batch, _array(w), finishing, out)
-        saved = x if dropout is None else _Thinned(batch, features, parts)
+            self._run(sparse.product, parts, batch, term_rows, _array(w), finishing, out)
+        saved = x if dropout is None else _Thinned(batch, term_rows, features, parts)
         return self._finished(from_numpy(out), finish, finishing), saved
 
     def _finished(self, product: Tensor, finish: Finish, done: Finishing) -> Tensor:
@@ -118,7 +120,7 @@ class Kernels:
         parts = min(saved.parts, seeds * strips)
         out = self._empty(seeds, saved.features, width)
         panels = self._empty(parts, saved.features, sparse.STRIP) if strips > 1 else ABSENT
-        self._run(sparse.product_t, parts, saved.batch, _array(g), panels, out)
+        self._run(sparse.product_t, parts, saved.batch, saved.term_rows, _array(g), panels, out)
         return from_numpy(out)
 
     def matmul(self, a: Tensor, b: Tensor, finish: Finish = AS_IT_IS) -> Tensor:

@@ -25,6 +25,7 @@ from gcn_runner.ops.kernels.compiling import (
     matrix_of_seed,
     of_seed,
     share,
+    subroutine,
 )
 from gcn_runner.ops.kernels.simd import (
     AHEAD,
@@ -99,7 +100,7 @@ def _load_ahead(z: Floats2, row: int, later_row: int, column: int, zero: Any) ->
     return load(z, row, column, zero)
 
 
-@helper
+@subroutine
 def _clenshaw_step(task: _Task, k: int, z: Floats2, z_column: int, zero: Any) -> None:
     """b_k = Σ_m coefs[k, m] ⊙ Z_m + 2 L b_{k+1} - b_{k+2}, with L for 2 L in b_0. Most steps use one term."""
     operator, sizes, coefs, scratch, column = task
@@ -177,7 +178,7 @@ def clenshaw(
             _clenshaw_strip(task, z[seed], of_seed(panels, part), out[seed], zeros(DOUBLE_LANES))
 
 
-@helper
+@subroutine
 def _advance(task: _Task, k: int, zero: Any) -> None:
     """t_k = 2 L t_{k-1} - t_{k-2}, and t_1 = L t_0. A signal is zero past its rows, which grow with k."""
     lanes = lanes_of(zero)
@@ -195,7 +196,7 @@ def _advance(task: _Task, k: int, zero: Any) -> None:
         store_flat(t, row * lanes, value)
 
 
-@helper
+@subroutine
 def _add_to_dz(task: _Task, k: int, m: int, dz: Floats2, zero: Any) -> None:
     """dZ_m += coefs[k, m] ⊙ t_k. Rows that no earlier step has written count as zero, and the last step clears them."""
     _, sizes, coefs, scratch, column = task

@@ -6,7 +6,7 @@ A wide dense matrix may not fit the cache, though a *strip* of its columns would
 Rows are short, and the processor cannot foresee where one ends. So each is walked once, in one plain loop.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,15 @@ ROW_COST = 4  # starting a row takes as long as this many entries
 FEWEST_ENTRIES_AHEAD = 4
 ROWS_AHEAD = 8
 STREAMED_AHEAD = 512  # entries
+SCATTERED_ROWS = 256  # at a time
+
+
+class _Block(NamedTuple):
+    """The rows from `start` to `stop` of a dense matrix, from one column on."""
+
+    start: int
+    stop: int
+    column: int
 
 
 @kernel
@@ -107,14 +116,24 @@ def _first_row(indptr: Words1, part: int, parts: int) -> int:
 
 
 @helper
-def _gather_in_vectors(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2, zero: Any) -> None:
+def _first_column(term_rows: Integers1, row: int, width: int) -> int:
+    """Where a vector starts, before which no column is read in this row or a later one. `Sparse` has `term_rows`."""
+    unread_terms = 0
+    while unread_terms < len(term_rows) - 1 and term_rows[unread_terms] <= row:
+        unread_terms += 1
+    return unread_terms * width // max(1, len(term_rows)) // LANES * LANES
+
+
+@helper
+def _gather_in_vectors(matrix: Csr, block: _Block, w: Floats2, out: Floats2, zero: Any) -> None:
+    start, stop, first_column = block
     width = out.shape[1]
     lanes = lanes_of(zero)
-    if w.size <= CACHED and width <= lanes:  # the commonest case gets a loop with nothing else in it
+    if w.size <= CACHED and width - first_column <= lanes:  # the commonest case gets a loop with nothing else in it
         for row in range(start, stop):
             for lane in range(0, lanes, LANES):
-                prefetch_to_write(out, row + ROWS_AHEAD, lane)
-            store(out, row, 0, _row_times(matrix, row, w, 0, zero))
+                prefetch_to_write(out, row + ROWS_AHEAD, first_column + lane)
+            store(out, row, first_column, _row_times(matrix, row, w, first_column, zero))
         return
 
     entries_ahead = FEWEST_ENTRIES_AHEAD + AHEAD * LANES // width
@@ -125,27 +144,27 @@ def _gather_in_vectors(matrix: Csr, start: int, stop: int, w: Floats2, out: Floa
     for row in range(start, stop):
         if w.size > CACHED:
             while asked_for < min(last_entry, matrix.indptr[row + 1] + entries_ahead):
-                for column in range(0, width, LANES):
+                for column in range(first_column, width, LANES):
                     prefetch(w, matrix.indices[asked_for], column)
                 asked_for += 1
-        for column in range(0, width, lanes):
+        for column in range(first_column, width, lanes):
             for lane in range(0, lanes, LANES):
                 prefetch_to_write(out, row + ROWS_AHEAD, column + lane)
             store(out, row, column, _row_times(matrix, row, w, column, zero))
 
 
 @subroutine
-def _gather(matrix: Csr, start: int, stop: int, w: Floats2, out: Floats2) -> None:
-    """out[start:stop] = matrix[start:stop] @ w."""
-    lanes = lone_lanes_for(out.shape[1])
+def _gather(matrix: Csr, block: _Block, w: Floats2, out: Floats2) -> None:
+    """Write a block of matrix @ w."""
+    lanes = lone_lanes_for(out.shape[1] - block.column)
     if lanes == QUADRUPLE_LANES:
-        _gather_in_vectors(matrix, start, stop, w, out, zeros(QUADRUPLE_LANES))
+        _gather_in_vectors(matrix, block, w, out, zeros(QUADRUPLE_LANES))
     elif lanes == TRIPLE_LANES:
-        _gather_in_vectors(matrix, start, stop, w, out, zeros(TRIPLE_LANES))
+        _gather_in_vectors(matrix, block, w, out, zeros(TRIPLE_LANES))
     elif lanes == DOUBLE_LANES:
-        _gather_in_vectors(matrix, start, stop, w, out, zeros(DOUBLE_LANES))
+        _gather_in_vectors(matrix, block, w, out, zeros(DOUBLE_LANES))
     else:
-        _gather_in_vectors(matrix, start, stop, w, out, zeros(LANES))
+        _gather_in_vectors(matrix, block, w, out, zeros(LANES))
 
 
 @subroutine
@@ -169,7 +188,9 @@ def _gather_for_seeds(matrix: Csr, start: int, stop: int, w: Floats3, out: Float
 
 
 @kernel
-def product(part: int, parts: int, x: CsrBatch, w: Floats3, finishing: Finishing, out: Floats3) -> None:
+def product(
+    part: int, parts: int, x: CsrBatch, term_rows: Integers1, w: Floats3, finishing: Finishing, out: Floats3
+) -> None:
     """out[S, rows, width] is the finished X @ w[S, features, width]. The parts share the rows."""
     seeds, _, width = out.shape
     block_rows = rows_in_block(width)
@@ -185,7 +206,8 @@ def product(part: int, parts: int, x: CsrBatch, w: Floats3, finishing: Finishing
             if are_sharing:
                 _gather_for_seeds(matrix, start, stop, w[first_seed:stop_seed], out[first_seed:stop_seed])
             else:
-                _gather(matrix, start, stop, w[first_seed], out[first_seed])
+                block = _Block(start, stop, _first_column(term_rows, start, width))
+                _gather(matrix, block, w[first_seed], out[first_seed])
             for seed in range(first_seed, stop_seed):
                 finish_in_place(finishing, seed, start, stop, out[seed])
         first_seed = stop_seed
@@ -215,27 +237,41 @@ def product_by_strips(part: int, parts: int, x: CsrBatch, w: Floats3, panels: Fl
 
 
 @helper
-def _scatter(matrix: Csr, g: Floats2, column: int, sums: Floats2, zero: Any) -> None:
-    """sums = matrixᵀ @ g[:, column : column + STRIP]. Each row of g is added to the rows that its entries name."""
-    width = min(STRIP, g.shape[1] - column)
+def _scatter_in_vectors(matrix: Csr, block: _Block, g: Floats2, strip_start: int, sums: Floats2, zero: Any) -> None:
     lanes = lanes_of(zero)
-    for feature in range(len(sums)):
-        for lane in range(0, width, lanes):
-            store(sums, feature, lane, zero)
-    for row in range(len(g)):
-        for lane in range(0, width, lanes):
-            for line in range(lane, lane + lanes, LANES):
-                prefetch(g, row + ROWS_AHEAD, column + line)
-            signal = load(g, row, column + lane, zero)
+    strip_stop = min(strip_start + STRIP, g.shape[1])
+    for row in range(block.start, block.stop):
+        for column in range(block.column, strip_stop, lanes):
+            for line in range(column, column + lanes, LANES):
+                prefetch(g, row + ROWS_AHEAD, line)
+            signal = load(g, row, column, zero)
+            place = column - strip_start
             for entry in entries_of(matrix, row):
                 feature = matrix.indices[entry]
-                store(sums, feature, lane, fma(matrix.values[entry], signal, load(sums, feature, lane, zero)))
+                store(sums, feature, place, fma(matrix.values[entry], signal, load(sums, feature, place, zero)))
+
+
+@subroutine
+def _scatter(matrix: Csr, block: _Block, g: Floats2, strip_start: int, sums: Floats2) -> None:
+    """Add each row of a block of g, up to the strip's end, to the rows of `sums` that its entries name."""
+    lanes = lone_lanes_for(min(strip_start + STRIP, g.shape[1]) - block.column)
+    if lanes == QUADRUPLE_LANES:
+        _scatter_in_vectors(matrix, block, g, strip_start, sums, zeros(QUADRUPLE_LANES))
+    elif lanes == TRIPLE_LANES:
+        _scatter_in_vectors(matrix, block, g, strip_start, sums, zeros(TRIPLE_LANES))
+    elif lanes == DOUBLE_LANES:
+        _scatter_in_vectors(matrix, block, g, strip_start, sums, zeros(DOUBLE_LANES))
+    else:
+        _scatter_in_vectors(matrix, block, g, strip_start, sums, zeros(LANES))
 
 
 @kernel
-def product_t(part: int, parts: int, x: CsrBatch, g: Floats3, panels: Floats3, out: Floats3) -> None:
+def product_t(
+    part: int, parts: int, x: CsrBatch, term_rows: Integers1, g: Floats3, panels: Floats3, out: Floats3
+) -> None:
     """out[S, features, width] = Xᵀ @ g[S, rows, width]. The parts share the tasks, each one strip of one seed."""
     seeds, features, width = out.shape
+    rows = g.shape[1]
     strips = blocks_in(width, STRIP)
     needs_panel = strips > 1
     first_task, stop_task = share(part, parts, seeds * strips)
@@ -245,15 +281,12 @@ def product_t(part: int, parts: int, x: CsrBatch, g: Floats3, panels: Floats3, o
         matrix = matrix_of_seed(x, seed)
         result = out[seed]
         sums = panels[part] if needs_panel else result
-        lanes = lone_lanes_for(min(STRIP, width - column))
-        if lanes == QUADRUPLE_LANES:
-            _scatter(matrix, g[seed], column, sums, zeros(QUADRUPLE_LANES))
-        elif lanes == TRIPLE_LANES:
-            _scatter(matrix, g[seed], column, sums, zeros(TRIPLE_LANES))
-        elif lanes == DOUBLE_LANES:
-            _scatter(matrix, g[seed], column, sums, zeros(DOUBLE_LANES))
-        else:
-            _scatter(matrix, g[seed], column, sums, zeros(LANES))
+        for feature in range(features):
+            for lane in range(0, sums.shape[1], LANES):
+                store(sums, feature, lane, zeros(LANES))
+        for start in range(0, rows, SCATTERED_ROWS):
+            first_column = max(column, _first_column(term_rows, start, width))
+            _scatter(matrix, _Block(start, min(start + SCATTERED_ROWS, rows), first_column), g[seed], column, sums)
         if needs_panel:
             for feature in range(features):
                 for lane in range(0, STRIP, LANES):
