@@ -65,7 +65,8 @@ def symmetrized(
     if disk.takes(BYTES_PER_STORED_EDGE * count):
         from gcn_runner.data.merging import merged_on_disk  # imports DuckDB
 
-        merged = merged_on_disk(_checked_blocks(given, nodes, dtype, place), nodes, dtype, disk)
+        listings = _checked_blocks(given, nodes, dtype, place)
+        merged = merged_on_disk(listings, weights is not None, nodes, dtype, disk)
     else:
         require_memory(BYTES_PER_EDGE * count, f"A graph of {count:,} edges", SMALLER)
         merged = _merged_in_memory(_checked(given, slice(0, count), nodes, dtype, place), nodes, dtype)

@@ -15,13 +15,15 @@ from gcn_runner.errors import UserError
 BYTES_PER_ENTRY = 48  # while a block of the matrix's rows is merged
 
 
-def merged_on_disk(listings: Iterable[Listing], nodes: int, dtype: type[np.floating], disk: Disk) -> Merged:
+def merged_on_disk(
+    listings: Iterable[Listing], is_weighted: bool, nodes: int, dtype: type[np.floating], disk: Disk
+) -> Merged:
     """The matrix is made a block of rows at a time, so that only one block is ever fetched from the database."""
     with disk.workroom() as folder, database.connect(folder) as db:
         database.spill_early(db, columns=4)
         try:
             entries_by_row = _insert(db, listings, nodes)
-            return _merge(db, entries_by_row, dtype, disk)
+            return _merge(db, entries_by_row, is_weighted, dtype, disk)
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
             reason = str(error).splitlines()[0]
             raise UserError(f"The edges cannot be sorted in {disk.folder} ({reason}).\n{disk.cure}") from error
@@ -43,20 +45,24 @@ def _insert(db: duckdb.DuckDBPyConnection, listings: Iterable[Listing], nodes: i
     return entries_by_row
 
 
-def _entries_in(db: duckdb.DuckDBPyConnection, start: int, stop: int) -> dict[str, np.ndarray]:
+def _entries_in(db: duckdb.DuckDBPyConnection, rows: slice, is_weighted: bool) -> dict[str, np.ndarray]:
     """One for each pair of nodes, in order. It `is_listed` unless the pair is listed only the other way round."""
+    weights = "max(weight) AS weight, min(weight) < max(weight) AS differs"
+    if not is_weighted:  # then the column is never read, which saves a third of the time
+        weights = "1 AS weight, false AS differs"
     return db.execute(
-        f"""SELECT i, j, coalesce(max(weight), 1) AS weight, coalesce(min(weight) < max(weight), false) AS differs,
-            bool_or(is_listed) AS is_listed
+        f"""SELECT i, j, {weights}, bool_or(is_listed) AS is_listed
         FROM (
             SELECT source AS i, target AS j, weight, true AS is_listed FROM listed
             UNION ALL SELECT target, source, weight, false FROM listed
         )
-        WHERE i >= {start} AND i < {stop} GROUP BY i, j ORDER BY i, j"""
+        WHERE i >= {rows.start} AND i < {rows.stop} GROUP BY i, j ORDER BY i, j"""
     ).fetchnumpy()
 
 
-def _merge(db: duckdb.DuckDBPyConnection, entries_by_row: np.ndarray, dtype: type[np.floating], disk: Disk) -> Merged:
+def _merge(
+    db: duckdb.DuckDBPyConnection, entries_by_row: np.ndarray, is_weighted: bool, dtype: type[np.floating], disk: Disk
+) -> Merged:
     nodes = len(entries_by_row)
     indptr = np.zeros(nodes + 1, np.int32)
     indices = Spool(disk)
@@ -67,7 +73,7 @@ def _merge(db: duckdb.DuckDBPyConnection, entries_by_row: np.ndarray, dtype: typ
     for rows in mapped.uneven_spans(entries_by_row, most=max(1, mapped.LARGE // BYTES_PER_ENTRY)):
         start = rows.start
         stop = rows.stop
-        entries = _entries_in(db, start, stop)
+        entries = _entries_in(db, rows, is_weighted)
         lengths = np.bincount(entries["i"] - start, minlength=stop - start)
         indptr[start + 1 : stop + 1] = indptr[start] + np.cumsum(lengths)
         indices.append(entries["j"])

@@ -85,8 +85,9 @@ def test_dense_products_with_shared_and_transposed_factors(assert_agrees, width)
 def test_products_that_are_finished_on_their_way_to_memory(assert_agrees, width, seeds):
     rows = 150
     x = Sparse(sp.csr_array(np.random.default_rng(width).poisson(0.3, (rows, 50)), dtype=np.float32), np.arange(rows))
+    every_seventh = np.arange(7 * rows, dtype=np.int32)[::7]  # as a split may hold its items
     draw = Draw.of(np.arange(max(seeds, SEEDS)))
-    gate = Gate(relu=True, dropout=Dropout(draw, site=1, rate=0.3, node_rate=0.2), nodes=np.arange(rows) * 7)
+    gate = Gate(relu=True, dropout=Dropout(draw, site=1, rate=0.3, node_rate=0.2), nodes=every_seventh)
 
     def compute(primitives, random):
         finish = Finish(a=0.5, y=random(seeds, rows + 2, width), b=2.0, c=random(seeds, width), gate=gate)

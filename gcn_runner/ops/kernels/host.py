@@ -290,7 +290,7 @@ def _finishing(finish: Finish, sign: Tensor | None = None) -> Finishing:
         c=_factors(finish.c, default=0),
         relu=int(finish.gate.relu),
         sign=_array(sign),
-        nodes=finish.gate.nodes,
+        nodes=np.ascontiguousarray(finish.gate.nodes, np.int64),
         dropping=_dropping(finish.gate.dropout),
     )
 
